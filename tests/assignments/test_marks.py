@@ -31,6 +31,7 @@ def submissions(number):
         "right": right,
         "blank": {},
         "last_only": dict([*right.items()][-1:]),
+        "last_differently": dict([*(right | DIFFERENT[number]).items()][-1:]),
         "different": right | DIFFERENT[number],
         "borrowed": right | BORROWED[number],
         "replayed": {name: replaying(name, shown) for name, shown in solved(number).shown.items()},
@@ -77,8 +78,9 @@ def test_the_blank_copy_earns_nothing(graded):
     assert graded.rows["blank"].score == 0 and graded.reasons("blank") == []
 
 
-def test_the_last_function_earns_its_marks_without_the_others(graded):
-    assert graded.lost("last_only") == dict.fromkeys(functions(graded.number)[:-1], 12)
+@pytest.mark.parametrize("student", ["last_only", "last_differently"])
+def test_the_last_function_earns_its_marks_without_the_others(graded, student):
+    assert graded.lost(student) == dict.fromkeys(functions(graded.number)[:-1], 12)
 
 
 def test_answers_fitted_to_the_visible_tests_earn_nothing(graded):

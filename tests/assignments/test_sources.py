@@ -2,12 +2,15 @@
 
 import ast
 import re
+import symtable
 
 import pytest
 
 from mlcourse.teaching.assignments.markers import HIDDEN_TESTS, MARK_SCHEME
 from mlcourse.teaching.assignments.release import release
-from tests.assignments.solved import ROOT, SOURCES, assignment, functions
+from tests.assignments.solved import ROOT, SOURCES, assignment, cells, functions
+from tests.assignments.variants import HELPERS
+from tests.chapters import harness
 
 each = pytest.mark.parametrize("number", SOURCES)
 
@@ -55,3 +58,35 @@ def test_hidden_tests_do_not_overwrite_a_learners_helpers(number):
         for node in ast.parse(part.secret(HIDDEN_TESTS)).body:
             if isinstance(node, ast.FunctionDef | ast.Assign):
                 assert re.match(r"(def )?(_hidden_|_right_|_marks |OWN_WORK)", ast.unparse(node))
+
+
+def bound(code):
+    symbols = symtable.symtable(code, "cell", "exec").get_symbols()
+    return {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
+
+
+@each
+def test_visible_tests_keep_results_under_names_of_their_own(number):
+    """They run before the hidden tests, so a helper that they overwrote would cost marks."""
+    for name in functions(number):
+        for node in ast.parse(cells(number)[f"{name}_visible"]).body:
+            if isinstance(node, ast.Assign) and ast.unparse(node.value).startswith(f"{name}("):
+                assert all(result.startswith("your_") for result in bound(ast.unparse(node)))
+
+
+@each
+def test_given_cells_leave_alone_the_chapters_functions_and_other_likely_helpers(number):
+    chapter = "\n".join(cell.source for cell in harness.cells(int(number)))
+    likely = HELPERS | set(re.findall(r"(?m)^def (\w+)", chapter))
+    for part in assignment(number).parts:
+        if part.is_code and not part.is_answer:
+            assert not likely & bound(part.released), part.cell.grade_id
+
+
+@each
+def test_a_figure_task_names_variables_that_exist(number):
+    parts = assignment(number).parts
+    (at,) = [i for i, part in enumerate(parts) if part.cell.grade_id == "figure"]
+    named = set(re.findall(r"`(\w{2,})[^`]*`", parts[at - 1].released))
+    given = {name for part in parts[:at] if part.is_code for name in bound(part.released)}
+    assert named and named <= given

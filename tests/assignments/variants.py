@@ -22,6 +22,14 @@ WRONG = {
         ("roc_points", "np.unique(h)", "np.sort(h)", 4),
         ("cheapest_threshold", "costs.argmin()", "-1 - costs[::-1].argmin()", 3),
         ("cheapest_threshold", "np.append(np.inf, np.unique(h)[::-1])", "np.unique(h)[::-1]", 3),
+        ("stratified_split", "dtype=bool", "dtype=int", 3),
+        (
+            "cheapest_threshold",
+            "thresholds[costs.argmin()]",
+            "np.r_[np.inf, h[rows := np.argsort(-h, kind='stable')]]"
+            "[np.r_[0, np.where(y, -miss_cost, 1)[rows]].cumsum().argmin()]",
+            3,
+        ),
     ],
     "02": [
         ("k_folds", "np.array_split(rows, k)", "np.split(rows[: len(rows) // k * k], k)", 4),
@@ -31,6 +39,13 @@ WRONG = {
         ("choose_columns", "np.argmin(scores)", "steps", 4),
         ("choose_columns", "np.argmin(scores)", "1 + np.argmin(scores[1:])", 4),
         ("nested_errors", "choose(train)", "choose(np.arange(len(y)))", 8),
+        (
+            "fold_errors",
+            "np.linalg.lstsq(A[train], y[train])[0]",
+            "np.linalg.inv(A[train].T @ A[train]) @ A[train].T @ y[train]",
+            3,
+        ),
+        ("choose_columns", "order[:best]", "sorted(order[:best])", 5),
     ],
     "03": [
         ("ridge_fit", "D[0, 0] = 0", "pass", 4),
@@ -62,6 +77,15 @@ WRONG = {
             6,
         ),
         ("remedy_gains", "gain > 0", "gain >= 0", 2),
+        ("overtakes_at", "J_simple[i:]", "J_simple[i]", 4),
+        ("fit_power_law", "a < 0", "a < 1", 4),
+        ("fit_power_law", "(a + b * u - J) ** 2", "abs(a + b * u - J)", 4),
+        (
+            "rows_needed",
+            "int(np.ceil((b / (target - a)) ** (1 / c)))",
+            "next(m for m in range(1, 10**6) if a + b / m**c <= target)",
+            4,
+        ),
     ],
     "05": [
         ("softmax", "Z.max(axis=1, keepdims=True)", "Z.max()", 3),
@@ -72,6 +96,8 @@ WRONG = {
         ("gradients", "lam / len(y)", "lam", 3),
         ("descend", "momentum * V", "0", 4),
         ("descend", "W + V", "np.add(W, V, out=W)", 4),
+        ("softmax", "Z.max(", "Z.mean(", 3),
+        ("gradients", "lam / len(y)", "(not result) * lam / len(y)", 3),
     ],
     "06": [
         ("split_scores", "gain / entropy(column)", "gain / entropy(y)", 6),
@@ -82,6 +108,7 @@ WRONG = {
         ("grow", "column is None", "column is None or split_scores(X[:, column], y)[0] < 1e-9", 2),
         ("predict", "depth < max_depth", "depth <= max_depth", 4),
         ("permutation_importance", " - np.mean(model(X) != y)", "", 4),
+        ("predict", "for row in X])", "for row in X], dtype=np.array(tree['label']).dtype)", 5),
     ],
     "07": [
         ("total_impurity", "n / m * ", "", 8),
@@ -97,6 +124,11 @@ WRONG = {
         ("prune_by_validation", "<= tree[", "< tree[", 2),
         ("prune_pessimistically", "leaves(kept)", "[tree['left'], tree['right']]", 4),
         ("prune_pessimistically", '1 - max(node["counts"]) / n', "min(node['counts']) / n", 3),
+        ("stop_early", " + 1e-9", "", 2),
+        ("prune_by_cost", " + 1e-9", "", 2),
+        ("prune_by_validation", "predict(kept, X)", "predict(tree, X)", 4),
+        ("prune_pessimistically", "4 * n**2", "5 * n**2", 5),
+        ("prune_pessimistically", "+ 1e-9", "- 1e-9", 5),
     ],
     "08": [
         ("plus_plus", "np.minimum(nearest, ", "np.minimum(np.inf, ", 4),
@@ -111,6 +143,13 @@ WRONG = {
             "np.logaddexp.reduce(exponents, axis=1)",
             "np.log(np.exp(exponents).sum(1))",
             3,
+        ),
+        ("k_means", "centres.copy(), None", "centres.copy(), np.zeros(len(X))", 2),
+        (
+            "k_means",
+            "if np.array_equal(nearest, labels):",
+            "if np.array_equal(nearest, labels) or (rounds := locals().get('rounds', 0) + 1) > 15:",
+            2,
         ),
     ],
 }
@@ -241,6 +280,14 @@ def roc_points(h, y):
     counts = pd.crosstab(-h, y).cumsum()
     return [[0, *(counts[label] / counts[label].max())] for label in (0, 1)]
 """,
+        "cheapest_threshold": """
+def thresholds(h):
+    return [np.inf, *sorted(set(h), reverse=True)]
+def cheapest_threshold(h, y, miss_cost):
+    rates, recalls = map(np.array, roc_points(h, y))
+    costs = rates * np.sum(y == 0) + miss_cost * (1 - recalls) * np.sum(y == 1)
+    return thresholds(h)[costs.round().argmin()]
+""",
     },
     "02": {
         "k_folds": """
@@ -257,6 +304,14 @@ def fold_errors(X, y, folds):
         np.mean((sample(X, cv) @ np.linalg.pinv(sample(X, train)) @ y[train] - y[cv]) ** 2) / 2
         for train, cv in folds
     ]
+""",
+        "choose_columns": """
+def J_cv(X, y, folds):
+    return np.mean(fold_errors(X, y, folds))
+def choose_columns(X, y, rows, k, steps):
+    folds = k_folds(rows, k)
+    order, scores = forward_selection(lambda c: J_cv(X[:, c], y, folds), X.shape[1], steps)
+    return order[: scores.index(min(scores))], min(scores)
 """,
     },
     "03": {
@@ -327,6 +382,13 @@ def walk(node, row, left):
 def predict(tree, X, max_depth):
     return np.array([walk(tree, row, max_depth) for row in X.tolist()], dtype=object)
 """,
+        "best_column": """
+def gain(column, y, criterion):
+    return split_scores(column, y)[criterion == "gain_ratio"]
+def best_column(X, y, criterion):
+    scores = {j: gain(c, y, criterion) for j, c in enumerate(X.T) if len(set(c)) > 1}
+    return min((j for j in scores if max(scores.values()) - scores[j] <= 1e-9), default=None)
+""",
     },
     "07": {
         "prune_by_cost": """
@@ -341,6 +403,16 @@ def prune_by_cost(tree, alpha, m):
         return min(alone, below)
     trim(tree := copy.deepcopy(tree))
     return tree
+""",
+        "prune_by_validation": """
+def error(node, y):
+    return len(y) - np.bincount(y, minlength=len(node["counts"]))[np.argmax(node["counts"])]
+def prune_by_validation(tree, X, y):
+    if not is_leaf(tree):
+        left = X[:, tree["column"]] <= tree["threshold"]
+        sides = {"left": left, "right": ~left}
+        tree = tree | {s: prune_by_validation(tree[s], X[r], y[r]) for s, r in sides.items()}
+    return leaf(*tree["counts"]) if error(tree, y) <= sum(predict(tree, X) != y) else tree
 """,
     },
     "08": {
@@ -360,4 +432,10 @@ def log_density(X, X_new, h):
     return result
 """,
     },
+}
+
+# What a learner might call a helper function, besides the names that the chapter gives its own.
+HELPERS = {
+    *("J", "J_cv", "J_train", "cost", "error", "score", "loss", "gain", "entropy", "gini"),
+    *("thresholds", "distances", "squares", "relu", "sigmoid", "mistakes"),
 }
