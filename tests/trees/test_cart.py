@@ -212,6 +212,8 @@ def test_xor_defeats_early_stopping_but_not_pruning():
         ("stop_alpha", [0.004, 0.02], {}),
         ("significance", [0.001, 0.2, None], {}),
         (None, [None], {"max_depth": 4}),
+        (("max_depth", "alpha"), [(1, 0), (3, 0.02), (None, 0.01), (5, 0)], {}),
+        (("min_split", "significance"), [(40, None), (2, 0.01)], {"alpha": 0.001}),
     ],
 )
 def test_a_path_equals_refitting(classes, param, values, fixed):
@@ -230,7 +232,8 @@ def test_a_path_equals_refitting(classes, param, values, fixed):
         path = Model(**fixed).predict_path(X, y, folds, param, values, probability)
         for (train, test), blocks in zip(folds, path, strict=True):
             for value, line in zip(values, np.concatenate(list(blocks)), strict=True):
-                model = Model(**fixed, **({param: value} if param else {}))
+                pairs = zip(param, value, strict=True) if type(param) is tuple else [(param, value)]
+                model = Model(**fixed, **(dict(pairs) if param else {}))
                 model, asked = model.fit(X.iloc[train], y[train]), X.iloc[np.r_[train, test]]
                 if probability:
                     assert line[:, model.classes_] == pytest.approx(model.predict_proba(asked))
@@ -241,6 +244,7 @@ def test_a_path_equals_refitting(classes, param, values, fixed):
 def test_a_path_declines_what_cutting_cannot_give():
     X, y = continuous(0, 2, rows=50)
     assert ml.CARTClassifier().predict_path(X, y, [], "min_leaf", [1, 2]) is None
+    assert ml.CARTClassifier().predict_path(X, y, [], ("alpha", "min_leaf"), [(0, 1)]) is None
     assert ml.CARTClassifier(validation="prune").predict_path(X, y, [], "alpha", [0]) is None
     with pytest.raises(ValueError, match="max_depth must be a whole number"):
         ml.validation_curve(ml.CARTClassifier(), X, y, "max_depth", [1, -2])

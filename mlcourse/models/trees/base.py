@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mlcourse.inputs import column, numbers, same_columns, same_length
 from mlcourse.models.trees import pruning, reading, working
 from mlcourse.models.trees.columns import as_table, encode, learn_columns, names_of
-from mlcourse.models.trees.growth import summarise
 from mlcourse.models.trees.impurity import count
+from mlcourse.models.trees.scores import summarise
 from mlcourse.models.trees.tree import Tree, Visits
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import fields, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -13,10 +12,9 @@ from mlcourse.inputs import check_count
 from mlcourse.models.trees import forests, pruning
 from mlcourse.models.trees.base import TreeClassifier, TreeModel, check_range
 from mlcourse.models.trees.growth import grow
-from mlcourse.models.trees.stopping import Limits, Validation
+from mlcourse.models.trees.stopping import LIMITS, Limits, Validation
 from mlcourse.models.trees.tree import Tree, Visits
 
-LIMITS = [field.name for field in fields(Limits)]
 Rows = tuple[np.ndarray, np.ndarray]
 
 
@@ -62,7 +60,9 @@ class CART(TreeModel):
             (values, target), held_out = self._hold_out(values, target)
             root = self._root(root.columns, root.classes, target)
         judge = Validation(*held_out).no_better if held_out and self.validation == "stop" else None
-        tree = self._prune(grow(root, values, target, self._limits, self.min_leaf, judge))
+        tree = grow(root, values, target, self._limits, self.min_leaf, judge)
+        if self.alpha:
+            tree = pruning.cost_complexity(tree, self.alpha)
         if held_out and self.validation == "prune":
             tree = pruning.reduced_error(tree, *held_out)
         return self._keep(tree, X)
@@ -72,37 +72,29 @@ class CART(TreeModel):
         X: Any,
         y: np.ndarray,
         folds: Sequence[Rows],
-        param: str | None,
+        param: str | tuple[str, ...] | None,
         values: Sequence[Any],
         probability: bool = False,
     ) -> Iterator[Iterator[np.ndarray]] | None:
-        """Predictions for each fold and value of ``param``, by cutting back one tree per fold."""
-        if self.validation or param not in (None, "alpha", *LIMITS):
+        """Predictions for each fold and value of ``param``, by cutting back one tree per fold.
+
+        Several settings can vary together: ``("max_depth", "alpha"), [(2, 0), (None, 0.01)]``.
+        """
+        names = (param,) if isinstance(param, str) else param or ()
+        if self.validation or not set(names) <= {"alpha", *LIMITS}:
             return None
-        models = [copy(self).set_params(**({param: value} if param else {})) for value in values]
-        for model in models:
+        models = [copy(self) for _ in values]
+        for model, value in zip(models, values, strict=True):
+            for i, name in enumerate(names):
+                setattr(model, name, value[i] if isinstance(param, tuple) else value)
             model._check_settings()
         root, table, target = models[0]._read(X, y)
-        limits = models[0]._limits
-        if param in LIMITS:
-            loosest = max if param in ("max_depth", "significance") else min
-            value = None if any(value is None for value in values) else loosest(values)
-            limits = replace(limits, **{param: value})
-        cuts = [model._cut_back if param in LIMITS else model._prune for model in models]
-        return forests.predictions(
-            root, table, target, folds, limits, self.min_leaf, cuts, probability
-        )
+        cuts = [forests.Cut(model._limits, model.alpha) for model in models]
+        return forests.predictions(root, table, target, folds, cuts, self.min_leaf, probability)
 
     @property
     def _limits(self) -> Limits:
         return Limits(**{name: getattr(self, name) for name in LIMITS})
-
-    def _prune(self, tree: Tree) -> Tree:
-        return pruning.cost_complexity(tree, self.alpha) if self.alpha else tree
-
-    def _cut_back(self, tree: Tree) -> Tree:
-        """The tree of these settings, from one grown under looser limits."""
-        return self._prune(self._limits.apply(tree))
 
     def _hold_out(self, values: np.ndarray, y: np.ndarray) -> tuple[Rows, Rows]:
         """Rows to grow on and rows to validate on, each with its share of every class or value."""

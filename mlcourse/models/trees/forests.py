@@ -4,17 +4,28 @@ A small tree costs little but its number of levels, so small folds grow side by 
 ``Tree`` with several roots.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from mlcourse.inputs import Fold
-from mlcourse.models.trees.growth import grow, summarise
-from mlcourse.models.trees.stopping import Limits
+from mlcourse.models.trees.growth import grow
+from mlcourse.models.trees.impurity import distinct
+from mlcourse.models.trees.pruning import not_worth_keeping, profits
+from mlcourse.models.trees.scores import summarise
+from mlcourse.models.trees.stopping import Limits, loosest
 from mlcourse.models.trees.tree import Tree
 
-MOST_CELLS = 400_000  # in the folds that grow together
+MOST_CELLS = 500_000  # in the folds that grow together, and in a block of predictions
+
+
+class Cut(NamedTuple):
+    """One setting: where to stop, and then the price of a leaf."""
+
+    limits: Limits
+    alpha: float
 
 
 def predictions(
@@ -22,23 +33,26 @@ def predictions(
     values: np.ndarray,
     y: np.ndarray,
     folds: Sequence[Fold],
-    limits: Limits,
+    cuts: Sequence[Cut],
     min_leaf: int,
-    cuts: Sequence[Callable[[Tree], Tree]],
     probability: bool,
 ) -> Iterator[Iterator[np.ndarray]]:
-    """For each fold, a line for each of ``cuts``: its tree's answers on the fold's rows."""
+    """For each fold, blocks with a line for each of ``cuts``: its answers on the fold's rows."""
+    limits = loosest([cut.limits for cut in cuts])
     for batch in _batches(root, y, folds, max(values.shape[1], len(cuts))):
         forest = _grow_together(root, values, y, [train for train, _ in batch], limits, min_leaf)
         answers = _answers(forest, root.n_classes if probability else None)
         rows = [np.concatenate(fold) for fold in batch]
         sizes = list(map(len, rows))
-        leaves = forest.leaf_of(values[np.concatenate(rows)], np.repeat(range(len(batch)), sizes))
-        survivors: Iterable[np.ndarray] = map(_survivors, [forest] * len(cuts), cuts)
+        roots = np.arange(len(batch)).repeat(sizes)
+        leaves = forest.leaf_of(values.take(np.concatenate(rows), axis=0), roots)
+        step = MOST_CELLS // (len(leaves) * answers[0].size) or 1
+        parts = [cuts[at : at + step] for at in range(0, len(cuts), step)]
+        survivors: Iterable[np.ndarray] = map(_survivors, [forest] * len(parts), parts)
         if len(batch) > 1:
             survivors = list(survivors)
         for leaf in np.split(leaves, np.cumsum(sizes[:-1])):
-            yield _lines(answers, survivors, leaf)
+            yield _blocks(answers, survivors, leaf)
 
 
 def _batches(root: Tree, y: np.ndarray, folds: Sequence[Fold], width: int) -> Iterator[list[Fold]]:
@@ -66,14 +80,14 @@ def _grow_together(
     min_leaf: int,
 ) -> Tree:
     """A tree for each sample of rows. Its classes are the codes that occur in them."""
-    rows, owner = np.concatenate(samples), np.repeat(range(len(samples)), list(map(len, samples)))
+    rows, owner = np.concatenate(samples), np.arange(len(samples)).repeat(list(map(len, samples)))
     labels = y[rows]
     if root.classes is not None:
-        classes, labels = np.unique(labels, return_inverse=True)
+        classes, labels = distinct(labels)
         root = replace(root, classes=classes)
     stats = summarise(owner, labels, len(samples), root.n_classes)
     roots = Tree.leaf(root.columns, root.classes, root.measure, stats)
-    return grow(roots, values[rows], labels, limits, min_leaf)
+    return grow(roots, values.take(rows, axis=0), labels, limits, min_leaf)
 
 
 def _answers(forest: Tree, n_chances: int | None) -> np.ndarray:
@@ -87,16 +101,26 @@ def _answers(forest: Tree, n_chances: int | None) -> np.ndarray:
     return chances
 
 
-def _survivors(full: Tree, cut: Callable[[Tree], Tree]) -> np.ndarray:
-    """For each node of the full tree, the node that answers for it once the tree is cut back."""
-    pruned, survivor = cut(full), np.arange(len(full.stats))
-    for level in full.levels[1:] if pruned is not full else ():
-        above = survivor[full.parent[level]]
-        survivor[level] = np.where(pruned.branches[above] == 0, above, level)
+def _survivors(full: Tree, cuts: Sequence[Cut]) -> np.ndarray:
+    """Nodes × cuts: the node that answers for each node of the full tree once it is cut back."""
+    stop, alpha = (
+        np.array([cut.limits.forbid(full) for cut in cuts]),
+        np.array([cut.alpha for cut in cuts], dtype=float),
+    )
+    if (priced := alpha > 0).any():
+        earnings = profits(full, alpha[priced, None])
+        earnings[stop[priced]] = -np.inf
+        stop[priced] = not_worth_keeping(full, earnings)
+    # It is the highest stop on the way to the node, and higher nodes have lower numbers.
+    nodes = np.arange(len(full.stats), dtype=np.int32)
+    survivor = (nodes + len(nodes) * ~(stop | (full.branches == 0))).T.astype(np.int32, order="C")
+    for level in full.levels[1:]:
+        run = slice(level[0], level[-1] + 1)
+        np.minimum(survivor[run], survivor.take(full.parent[run], axis=0), out=survivor[run])
     return survivor
 
 
-def _lines(
+def _blocks(
     answers: np.ndarray, survivors: Iterable[np.ndarray], leaf: np.ndarray
 ) -> Iterator[np.ndarray]:
-    return (answers[survivor[leaf]][None] for survivor in survivors)
+    return (answers.take(survivor.take(leaf, axis=0).T, axis=0) for survivor in survivors)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from mlcourse.models.trees.tree import Tree, Visits
+from mlcourse.models.trees.tree import Tree, Visits, pick
 
 HAIR = 1e-9  # two costs that differ by this fraction are equal but for rounding
 
@@ -24,11 +24,18 @@ class Change(NamedTuple):
 
 
 def not_worth_keeping(tree: Tree, earnings: np.ndarray) -> np.ndarray:
-    """A mask of the splits to cut for the greatest total of ``earnings``, with the fewest nodes."""
-    worth = np.where(tree.branches > 0, earnings, 0.0)
+    """A mask of the splits to cut for the greatest total of ``earnings``, with the fewest nodes.
+
+    Several lines of earnings give a line of the mask each.
+    """
+    inner = tree.branches > 0
+    worth = np.where(inner, earnings, 0.0)
+    cells, lines = worth.ravel(), np.arange(0, worth.size, len(inner))[:, None]
     for level in tree.levels[:0:-1]:
-        np.add.at(worth, tree.parent[level], np.maximum(worth[level], 0))
-    return (worth <= 0) & (tree.branches > 0)
+        level = level[inner[level]]
+        gained = np.maximum(pick(cells, lines + level), 0)
+        np.add.at(cells, (lines + tree.parent[level]).ravel(), gained.ravel())
+    return (worth <= 0) & inner
 
 
 # Cost-complexity: minimise Σ leaves' (share of rows × impurity) + α × leaves.
@@ -46,10 +53,14 @@ def impurity_drops(tree: Tree) -> np.ndarray:
     return np.where((tree.branches > 0) & (drops > 1e-13 * costs), drops, 0)
 
 
+def profits(tree: Tree, alpha: np.ndarray | float) -> np.ndarray:
+    """What each split saves, less the price of the leaves that it adds."""
+    return impurity_drops(tree) - alpha * (1 + HAIR) * np.maximum(tree.branches - 1, 1)
+
+
 def cost_complexity(tree: Tree, alpha: float) -> Tree:
     """The smallest subtree with the least total impurity + α × leaves."""
-    price = alpha * (1 + HAIR) * np.maximum(tree.branches - 1, 1)
-    return tree.cut(not_worth_keeping(tree, impurity_drops(tree) - price))
+    return tree.cut(not_worth_keeping(tree, profits(tree, alpha)))
 
 
 def weakest_links(tree: Tree) -> Iterator[Change]:

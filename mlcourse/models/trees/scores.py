@@ -7,94 +7,129 @@ removes S² × n / (n_left × n_right) from the node's summed squared deviations
 A score is 1 + the fraction of the node's impurity removed, or 0 where no split is allowed.
 """
 
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from mlcourse.models.trees.impurity import count, total
+from mlcourse.models.trees.tree import pick, runs
 
 RANK = 32  # an entry is rank << RANK | row
 ROW = (1 << RANK) - 1
 NO_SPLIT = 0.5
 TIE = 1e-12  # splits whose scores are this close are equal; the first column and lowest cut win
-MOST_TO_TRY_ALL = 12  # up to this many categories, every way to part them can be tried
 
 
-class Level:
-    """The nodes of one depth. Their ``rows`` lie end to end, and a cut may follow any place."""
+def summarise(
+    groups: np.ndarray, y: np.ndarray, n_groups: int, n_classes: int | None
+) -> np.ndarray:
+    """Each group's class counts, or without classes its size, mean and variance."""
+    if n_classes is not None:
+        return count(groups, y, None, n_groups, n_classes)
+    return _moments(groups, y, np.bincount(groups, minlength=n_groups))[0]
+
+
+def _moments(groups: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's size, mean and variance, and each y less its group's mean."""
+    anchor = np.full(len(sizes), np.inf)
+    np.minimum.at(anchor, groups, y)  # measuring from a member keeps equal values exactly equal
+    y = y - pick(anchor, groups)
+    mean = np.bincount(groups, y) / sizes
+    y -= pick(mean, groups)
+    return np.array([sizes, anchor + mean, np.bincount(groups, y * y) / sizes]).T, y
+
+
+class Generation:
+    """All the nodes of one depth, numbered from ``eldest``. Their ``rows`` lie end to end."""
 
     def __init__(
         self,
         rows: np.ndarray,
         sizes: np.ndarray,
         y: np.ndarray,
-        stats: np.ndarray,
         n_classes: int | None,
-        min_leaf: int,
+        eldest: int = 0,
     ) -> None:
-        self.sizes, self.min_leaf, self.starts = sizes, min_leaf, np.cumsum(sizes) - sizes
-        self.node = np.repeat(np.arange(len(sizes)), sizes)
-        size = sizes.astype(float)[self.node]
-        n_left = np.arange(1.0, len(rows) + 1) - self.starts[self.node]
-        n_right = size - n_left
-        allowed = np.minimum(n_left, n_right) >= min_leaf
-        n_right = np.maximum(n_right, 1)
-        self.counts = stats if n_classes is not None and n_classes > 2 else None
-        if self.counts is None:
-            deviations = self._deviations(y[rows])
-            self.target = np.empty(len(y), dtype=np.int64)
-            self.target[rows] = deviations
-            self.squares = np.add.reduceat(np.square(deviations, dtype=float), self.starts)
-            self.weight = allowed * size / (n_left * n_right * self.squares[self.node])
-            self.base = allowed.astype(float)
+        self.rows, self.sizes, self.y, self.n_classes, self.eldest = (
+            rows,
+            sizes,
+            y,
+            n_classes,
+            eldest,
+        )
+        self.starts = np.add.accumulate(sizes) - sizes
+        self.node, self.own = np.arange(len(sizes)).repeat(sizes), pick(y, rows)
+        if n_classes is None:
+            self.stats, self.own = _moments(self.node, self.own, sizes)
+            self.squares = self.stats[:, 2] * sizes
         else:
-            self.target = y.astype(np.min_scalar_type(len(stats.T)))
-            self.purity = total(stats**2)
+            self.stats = count(self.node, self.own, None, len(sizes), n_classes)
+            self.purity = total(self.stats * self.stats)
             self.squares = sizes - self.purity / sizes
-            scale = allowed / self.squares[self.node]
-            self.left_weight, self.right_weight = scale / n_left, scale / n_right
-            self.base = allowed - scale * (self.purity / sizes)[self.node]
-            # Listed by class and then by node: how many of its kind each row follows, and in all.
-            runs = stats.T.ravel().astype(np.int64)
-            before = np.arange(len(rows)) - np.repeat(np.cumsum(runs) - runs, runs)
-            self.left_steps = 2 * before + 1
-            self.right_steps = self.left_steps - 2 * np.repeat(runs, runs)
+        self.mixed = self.squares > 0
 
-    def _deviations(self, y: np.ndarray) -> np.ndarray:
-        """y less its node's mean, scaled to large whole numbers that sum to exactly 0 in each node.
+    def children(self, rows: np.ndarray, sizes: np.ndarray) -> "Generation":
+        return Generation(rows, sizes, self.y, self.n_classes, self.eldest + len(self.sizes))
+
+    def deviations(self) -> tuple[np.ndarray, np.ndarray]:
+        """y less its node's mean, scaled to whole numbers that sum to exactly 0 in each node.
 
         One running sum can then cross every node with no rounding carried from one to the next.
+        Also returns each node's sum of their squares.
         """
-        y = y - y[self.starts][self.node]
-        y = y - (np.add.reduceat(y, self.starts) / self.sizes)[self.node]
-        whole = (y * (2.0**61 / np.add.reduceat(abs(y), self.starts))[self.node]).astype(np.int64)
+        if self.n_classes:
+            ones = self.stats[:, 1].astype(np.int64)
+            whole = self.own * pick(self.sizes, self.node) - pick(ones, self.node)
+            return whole, self.stats[:, 0] * self.stats[:, 1] * self.sizes
+        scale = 2.0**61 / (np.add.reduceat(abs(self.own), self.starts) + 1e-200)
+        whole = (self.own * pick(scale, self.node)).astype(np.int64)
         whole[self.starts] -= np.add.reduceat(whole, self.starts)
-        return whole
+        return whole, self.squares * scale * scale
 
-    def cuts(self, entries: np.ndarray) -> np.ndarray:
-        """The score of the cut after each place of each scan."""
-        target = self.target.take(entries & ROW)
+
+class Level:
+    """The nodes that are ``trying`` to split, in the scans' order. A cut may follow any place."""
+
+    def __init__(self, nodes: Generation, trying: np.ndarray, min_leaf: int) -> None:
+        self.nodes, self.min_leaf = nodes, min_leaf
+        self.sizes = sizes = nodes.sizes[trying]
+        ends = np.add.accumulate(sizes)
+        self.starts, self.node = ends - sizes, trying.repeat(sizes)
+        self.n_left = n_left = np.arange(1.0, len(self.node) + 1) - self.starts.repeat(sizes)
+        size = sizes.astype(float).repeat(sizes)
+        n_right = size - n_left
+        allowed = (np.minimum(n_left, n_right) >= min_leaf).astype(float)
+        n_right[ends - 1] = 1
+        self.counts = nodes.stats[trying] if (nodes.n_classes or 0) > 2 else None
         if self.counts is None:
-            scores = np.square(target.cumsum(axis=1, out=target), dtype=float)
+            self.target = np.empty(len(nodes.y), dtype=np.int64)
+            self.target[nodes.rows], squares = nodes.deviations()
+            self.squares, self.base = squares[trying], allowed
+            self.weight = allowed * size / (n_left * n_right * self.squares.repeat(sizes))
+        else:
+            self.target, self.squares, purity = nodes.y, nodes.squares[trying], nodes.purity[trying]
+            scale = allowed / self.squares.repeat(sizes)
+            self.left_weight, self.right_weight = scale / n_left, scale / n_right
+            self.base = allowed - scale * (purity / sizes).repeat(sizes)
+            purity = purity.astype(np.int64)
+            self.right_start = np.add.accumulate(purity).repeat(sizes)
+            self.left_start = purity.repeat(sizes) - self.right_start
+            # Listed by class and then by node: how many of its kind each row follows, and in all.
+            kinds = self.counts.T.ravel().astype(np.int64)
+            self.left_steps = 2 * runs(0, kinds) + 1
+            self.right_steps = self.left_steps - (2 * kinds).repeat(kinds)
+
+    def cuts(self, rows: np.ndarray) -> np.ndarray:
+        """The score of the cut after each place of each scan, were no two values equal."""
+        target = pick(self.target, rows)
+        if self.counts is None:
+            scores = np.add.accumulate(target, axis=1, out=target).astype(float)
+            scores *= scores
             scores *= self.weight
         else:
             scores = self._many_classes(target)
         scores += self.base
-        ranks = entries >> RANK
-        scores[:, :-1] *= ranks[:, 1:] != ranks[:, :-1]  # no cut can part equal values
         return scores
-
-    def best_cuts(self, entries: np.ndarray) -> np.ndarray:
-        """In one scan, the place that each node's best cut follows."""
-        scores = self.cuts(entries[None])[0]
-        near = np.flatnonzero(scores >= (np.maximum.reduceat(scores, self.starts) - TIE)[self.node])
-        return near[np.searchsorted(near, self.starts)]
-
-    def opens_run(self, entries: np.ndarray) -> np.ndarray:
-        """Is each place the first of its value in its node?"""
-        opens = np.diff(entries >> RANK, prepend=-1) != 0
-        opens[..., self.starts] = True
-        return opens
 
     def _many_classes(self, labels: np.ndarray) -> np.ndarray:
         """Σ count² on each side, kept up as rows cross one by one. More classes cost no more.
@@ -102,83 +137,21 @@ class Level:
         When a class's count goes from c to c + 1, the sum of squares goes up by 2c + 1.
         """
         left, right = np.empty((2, *labels.shape), dtype=np.int64)
-        places = labels.argsort(axis=1, kind="stable")
-        places += np.arange(0, labels.size, labels.shape[1])[:, None]
+        places = _places_by_class(labels, self.nodes.stats.shape[1])
         left.ravel()[places], right.ravel()[places] = self.left_steps, self.right_steps
-        purity = self.purity.astype(np.int64)
-        left[:, self.starts[1:]] -= purity[:-1]
-        right[:, self.starts] += purity
-        scores = left.cumsum(axis=1, out=left) * self.left_weight
-        scores += right.cumsum(axis=1, out=right) * self.right_weight
+        np.add.accumulate(left, axis=1, out=left)
+        np.add.accumulate(right, axis=1, out=right)
+        left += self.left_start
+        right += self.right_start
+        scores = left * self.left_weight
+        scores += right * self.right_weight
         return scores
 
 
-def best_subsets(level: Level, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For scans of categories: each node's best score, and which places then go right."""
-    runs = np.flatnonzero(level.opens_run(entries))  # the rows of one category in one node and scan
-    sizes = np.diff(runs, append=entries.size)
-    node = level.node[runs % entries.shape[1]]
-    target = level.target.take(entries & ROW).ravel()
-    if level.counts is None:
-        sums = np.add.reduceat(target, runs).astype(float)[:, None]
-    else:
-        run = np.repeat(np.arange(len(runs)), sizes)
-        sums = count(run, target, None, len(runs), level.counts.shape[1])
-        sums -= level.counts[node] * (sizes / level.sizes[node])[:, None]
-
-    first = np.flatnonzero(runs % entries.shape[1] == level.starts[node])
-    n_runs = np.diff(first, append=len(runs))
-    best, goes_right = np.zeros(len(first)), np.zeros(len(runs), dtype=bool)
-    # Lining up by the mean is sure to find the best split only for one target and free leaf sizes.
-    try_all_to = MOST_TO_TRY_ALL if level.counts is not None or level.min_leaf > 1 else 2
-    for n, cases in _batches(n_runs, sums.shape[1]):
-        members = first[cases, None] + np.arange(n)
-        search = _every_subset if n <= try_all_to else _in_order_of_means
-        removed, left = search(
-            sums[members], sizes[members], level.min_leaf, level.squares[node[first[cases]]]
-        )
-        best[cases], goes_right[members] = removed, left != left[:, :1]
-    return best.reshape(len(entries), -1), np.repeat(goes_right, sizes).reshape(entries.shape)
-
-
-def _batches(n_runs: np.ndarray, width: int) -> Iterator[tuple[int, np.ndarray]]:
-    """Cases with the same number of categories, a bounded amount of work at a time."""
-    for n in np.unique(n_runs[n_runs > 1]).tolist():
-        cases, step = np.flatnonzero(n_runs == n), 1 + (1 << 18 >> min(n, MOST_TO_TRY_ALL)) // width
-        for start in range(0, len(cases), step):
-            yield n, cases[start : start + step]
-
-
-def _pick(
-    sums: np.ndarray, n_left: np.ndarray, sizes: np.ndarray, min_leaf: int, squares: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The best score in each line of candidates, and the first candidate to reach it."""
-    size = sizes.sum(axis=1, keepdims=True)
-    scores = 1 + total(sums**2) / squares[:, None] * size / (n_left * (size - n_left))
-    scores *= np.minimum(n_left, size - n_left) >= min_leaf
-    best = scores.max(axis=1)
-    return best, np.argmax(scores >= best[:, None] - TIE, axis=1)
-
-
-def _every_subset(
-    sums: np.ndarray, sizes: np.ndarray, min_leaf: int, squares: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    n = sizes.shape[1]
-    subsets = (np.arange(1, 2 ** (n - 1))[:, None] >> np.arange(n) & 1).astype(float)
-    best, choice = _pick(subsets @ sums, sizes @ subsets.T, sizes, min_leaf, squares)
-    return best, subsets[choice] > 0
-
-
-def _in_order_of_means(
-    sums: np.ndarray, sizes: np.ndarray, min_leaf: int, squares: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Sort the categories by their mean, or by each class's share in turn, and cut that line."""
-    best, left = np.zeros(len(sizes)), np.zeros(sizes.shape, dtype=bool)
-    case = np.arange(len(sizes))[:, None]
-    for means in np.moveaxis(sums / sizes[..., None] / np.sqrt(squares)[:, None, None], 2, 0):
-        order = np.argsort(means.round(12), axis=1, kind="stable")
-        sides = (np.cumsum(part[case, order[:, :-1]], axis=1) for part in (sums, sizes))
-        score, cut = _pick(next(sides), next(sides), sizes, min_leaf, squares)
-        better = score > best + TIE
-        best[better], left[better] = score[better], (order.argsort(axis=1) <= cut[:, None])[better]
-    return best, left
+def _places_by_class(labels: np.ndarray, n_classes: int) -> np.ndarray:
+    """A stable argsort of each line, as places in the whole. Sorting such keys is far quicker."""
+    bits = labels.size.bit_length()
+    kind: Any = np.int32 if n_classes << bits < 2**31 else np.int64
+    keys = labels.astype(kind) << bits | np.arange(labels.size, dtype=kind).reshape(labels.shape)
+    keys.sort(axis=1)
+    return (keys & (1 << bits) - 1).astype(np.int64)

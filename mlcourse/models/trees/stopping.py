@@ -1,6 +1,8 @@
 """When CART stops growing. Each rule looks at one split alone, and never at what might follow."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 from scipy.special import chdtrc
@@ -24,6 +26,10 @@ class Limits:
         """Is a node large and shallow enough to look for a split?"""
         return (rows >= self.min_split) & (self.max_depth is None or depth < self.max_depth)
 
+    @property
+    def judge_splits(self) -> bool:
+        return bool(self.min_decrease or self.stop_alpha or self.significance)
+
     def too_weak(self, tree: Tree, nodes: np.ndarray) -> np.ndarray:
         """Is the split that was found at each node not good enough to keep?"""
         weak = np.zeros(len(nodes), dtype=bool)
@@ -36,11 +42,26 @@ class Limits:
             weak |= chi_squared(tree, nodes)[1] > self.significance
         return weak
 
-    def apply(self, tree: Tree) -> Tree:
-        """Cut a larger tree back to the one that would have grown under these limits."""
-        nodes = tree.nodes[tree.branches[tree.nodes] > 0]
-        allowed = self.may_try(tree.weight[nodes], tree.depth[nodes])
-        return tree.cut(nodes[~allowed | self.too_weak(tree, nodes)])
+    def forbid(self, tree: Tree) -> np.ndarray:
+        """A mask of the nodes that may not split, in a tree that grew under looser limits."""
+        stop = ~self.may_try(tree.weight, tree.depth)
+        if self.judge_splits:
+            nodes = tree.branches.nonzero()[0]
+            stop[nodes] |= self.too_weak(tree, nodes)
+        return stop
+
+
+LIMITS = [field.name for field in fields(Limits)]
+
+
+def loosest(limits: Sequence[Limits]) -> Limits:
+    """Limits that allow every split that any of these does."""
+    settings: dict[str, Any] = {}
+    for name in LIMITS:
+        values = [getattr(one, name) for one in limits]
+        choose = max if name in ("max_depth", "significance") else min
+        settings[name] = None if None in values else choose(values)
+    return Limits(**settings)
 
 
 def decrease(tree: Tree, nodes: np.ndarray) -> np.ndarray:

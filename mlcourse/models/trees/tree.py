@@ -125,7 +125,7 @@ class Tree:
     def children(self, nodes: np.ndarray | int) -> np.ndarray:
         """The children of one node, or of several in turn."""
         nodes = np.atleast_1d(nodes)
-        return _runs(self.questions["first"][nodes], self.branches[nodes])
+        return runs(self.questions["first"][nodes], self.branches[nodes])
 
     def below(self, nodes: np.ndarray) -> list[np.ndarray]:
         """``nodes``, then their children, then their grandchildren, and so on."""
@@ -253,7 +253,7 @@ class Tree:
             mass = self.weight
         used, first = np.flatnonzero(mass), self.questions["first"][spread.nodes]
         start, stop = np.searchsorted(used, [first, first + self.branches[spread.nodes]])
-        children = used[_runs(start, stop - start)]
+        children = used[runs(start, stop - start)]
         rows, nodes, weights = (np.repeat(part, stop - start) for part in spread)
         spread = Visits(rows, children, weights * mass[children] / mass[nodes])
         return Visits.join([ended, visits.where(child == STAY)]), Visits.join([moved, spread])
@@ -339,6 +339,12 @@ def midpoint(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     return np.where((low <= half) & (half < high), half, low)
 
 
-def _runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """``_runs([10, 20], [3, 2])`` is [10, 11, 12, 20, 21]."""
-    return np.repeat(starts + lengths - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+def runs(starts: np.ndarray | int, lengths: np.ndarray) -> np.ndarray:
+    """``runs([10, 20], [3, 2])`` is [10, 11, 12, 20, 21]."""
+    offsets = (starts + lengths - np.add.accumulate(lengths)).repeat(lengths)
+    return offsets + np.arange(len(offsets))
+
+
+def pick(array: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """``array.ravel()[places]``, in numpy's quickest way."""
+    return array.take(places, mode="wrap")

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mlcourse.models.trees.growth import summarise
 from mlcourse.models.trees.impurity import count, entropy, gini, total
 from mlcourse.models.trees.reading import amount, conditions, number, where
+from mlcourse.models.trees.scores import summarise
 from mlcourse.models.trees.tree import Tree, Visits
 
 if TYPE_CHECKING:
