@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from mlcourse.inputs import check_count, numeric_columns, remember_columns
-from mlcourse.models.reading import new_features
+from mlcourse.inputs import check_count, remember_columns
+from mlcourse.models.reading import as_features, new_features
 
 BLOCK = 2**17  # distances worked on at once: few enough to stay in the processor's cache
 
@@ -21,9 +21,9 @@ def training_points(model: BaseEstimator, X: ArrayLike) -> np.ndarray:
 
     They are stored column by column, because the arithmetic runs down the columns.
     """
+    points = as_features(X, model).T
     remember_columns(model, X)
-    numeric_columns(X)
-    points = validate_data(model, X, dtype=np.float64, order="F")
+    validate_data(model, X, skip_check_array=True)
     size = np.abs(points).max()
     if size and not 1e-100 < size < 1e100:
         raise ValueError(f"The values of X reach {size:.3g}, too extreme to square. Rescale them.")
@@ -53,11 +53,17 @@ def check_effort(n_init: int, max_iter: int, tol: Any) -> None:
 def check_groups(X: np.ndarray, name: str, k: int) -> None:
     """Refuse to look for more groups than there are different points."""
     check_count(k, name)
-    if len(np.unique(X[:, 0])) < k and (distinct := len(np.unique(X, axis=0))) < k:
-        exist = "point exists" if distinct == 1 else "points exist"
-        raise ValueError(
-            f"{name}={k} is too many: only {distinct} distinct {exist} in X (n_samples={len(X)})."
-        )
+    distinct = set()
+    for point in X:
+        distinct.add(tuple(point.tolist()))
+        if len(distinct) == k:
+            return
+    exist = (
+        "1 distinct point exists"
+        if len(distinct) == 1
+        else f"{len(distinct)} distinct points exist"
+    )
+    raise ValueError(f"{name}={k} is too many: only {exist} in X (n_samples={len(X)}).")
 
 
 def check_spread(X: np.ndarray, remedy: str) -> None:
