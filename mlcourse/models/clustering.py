@@ -30,11 +30,13 @@ from mlcourse.models.points import (
 )
 from mlcourse.models.threads import one_thread
 
+TIE = 1e-8  # two values this close, as a share of their size, may differ only by rounding
+
 
 @lru_cache(maxsize=64)
 def handicap(count: int) -> np.ndarray:
     """Factors just over 1 that give a tie to the first candidate, however it was rounded."""
-    return 1 + 1e-8 * np.arange(count)
+    return 1 + TIE * np.arange(count)
 
 
 class Cloud:
@@ -45,46 +47,62 @@ class Cloud:
         self.terms = np.ones((X.shape[1] + 2, len(X)))  # a column per point: x, 1, |x|²
         self.terms[:-2] = X.T
         self.terms[-1] = np.einsum("ij,ij->i", X, X)
+        self.doubtful = 1e-6 * self.terms[-1]  # in a squared distance this small, the sum cancels
 
-    def squared_distances(self, centres: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
-        """From each centre to each point: (runs, k, points)."""
-        flat, terms = centres.reshape(-1, centres.shape[-1]), self.terms[:, rows]
-        factors = np.ones((len(flat), len(terms)))  # a row per centre: −2c, |c|², 1
-        factors[:, :-2] = -2 * flat
-        factors[:, -2] = np.einsum("ij,ij->i", flat, flat)
-        squared = factors @ terms
-        # The sum cancels where a point is almost on a centre, so measure those points directly.
-        (close,) = (squared.min(axis=0) <= 1e-6 * terms[-1]).nonzero()
-        if close.size:
-            squared[:, close] = cdist(flat, self.X[rows][close], "sqeuclidean")
-        return squared.reshape(*centres.shape[:2], -1)
+    def squared_distances(
+        self, centres: np.ndarray, rows: slice = slice(None)
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """From each centre to each point, (k, runs, points), and from each point's nearest."""
+        runs, k, n = centres.shape
+        flat, terms = centres.swapaxes(0, 1).reshape(-1, n), self.terms[:, rows]
+        factors = np.empty((k * runs, n + 2))  # a row per centre: −2c, |c|², 1
+        factors[:, :-2], factors[:, -2], factors[:, -1] = -2 * flat, np.vecdot(flat, flat), 1
+        squared = (factors @ terms).reshape(k, runs, -1)
+        least = squared.min(axis=0)
+        if (doubts := least <= self.doubtful[rows]).any():  # measure those points directly
+            (close,) = doubts.any(axis=0).nonzero()
+            exact = cdist(flat, self.X[rows][close], "sqeuclidean").reshape(k, runs, -1)
+            squared[..., close], least[..., close] = exact, exact.min(axis=0)
+        return squared, least
 
     def assign(self, centres: np.ndarray) -> np.ndarray:
-        """The index of each point's nearest centre: (runs, points)."""
+        """The index of each point's nearest centre, the first of any that tie: (runs, points)."""
         runs, k, _ = centres.shape
-        countdown = np.arange(k, 0, -1, dtype=np.min_scalar_type(k))[:, None]
+        countdown = np.arange(k, 0, -1, dtype=np.min_scalar_type(k))[:, None, None]
         labels = np.empty((runs, len(self.X)), dtype=countdown.dtype)
         for rows in blocks(len(self.X), runs * k):
-            squared = self.squared_distances(centres, rows)
-            squared *= handicap(k)[:, None]
-            nearest = squared == squared.min(axis=1, keepdims=True)
-            labels[:, rows] = k - (nearest * countdown).max(axis=1)  # argmin, but much faster
+            squared, least = self.squared_distances(centres, rows)
+            nearest = (squared <= least * (1 + TIE)).view(np.uint8)
+            labels[:, rows] = k - (nearest * countdown).max(axis=0)  # argmin, but much faster
         return labels
 
-    def totals(self, labels: np.ndarray, k: int) -> np.ndarray:
-        """Each cluster's sum of points, followed by its size: (runs, k, columns + 1)."""
-        index = np.arange(k, dtype=labels.dtype)[:, None]
-        totals = np.zeros((len(labels) * k, len(self.terms) - 1))
-        for rows in blocks(len(self.X), len(totals)):
-            members = (labels[:, None, rows] == index).reshape(len(totals), -1)
-            totals += members.astype(float) @ self.terms[:-1, rows].T
-        return totals.reshape(len(labels), k, -1)
+
+def totals_of(terms: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
+    """Each cluster's sums of its points' terms x, 1 and |x|²: (runs, k, columns + 2)."""
+    index = np.arange(k, dtype=labels.dtype)[:, None]
+    totals = np.zeros((len(labels) * k, len(terms)))
+    for rows in blocks(terms.shape[1], len(totals)):
+        members = (labels[:, None, rows] == index).reshape(len(totals), -1)
+        totals += members.astype(float) @ terms[:, rows].T
+    return totals.reshape(len(labels), k, -1)
+
+
+def retotal(terms: np.ndarray, totals: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """The totals once the labels have changed. Of many points, count only the few that moved."""
+    k = totals.shape[1]
+    if terms.size > 10_000 and np.count_nonzero(moved := (old != new).any(axis=0)) < len(moved) / 2:
+        movers, after, before = (array.compress(moved, axis=1) for array in (terms, new, old))
+        came, went = totals_of(movers, after, k), totals_of(movers, before, k)
+        if (went[..., -1] < totals[..., -1] / 2).all():  # taking more may leave only rounding error
+            return totals + came - went
+    return totals_of(terms, new, k)
 
 
 def squared_errors(X: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Each point's squared distance to its own centre. Their sum is the inertia."""
-    offsets = X - centres.take(labels, axis=0)
-    return np.einsum("ij,ij->i", offsets, offsets)
+    offsets = centres.T.take(labels, axis=1)
+    offsets -= X.T
+    return np.einsum("ij,ij->j", offsets, offsets)
 
 
 def plus_plus(cloud: Cloud, k: int, runs: int, rng: Generator) -> np.ndarray:
@@ -95,16 +113,17 @@ def plus_plus(cloud: Cloud, k: int, runs: int, rng: Generator) -> np.ndarray:
     """
     X, tries, each = cloud.X, 2 + int(np.log(k)), np.arange(runs)
     chosen = [rng.integers(len(X), size=runs)]
-    gaps = cloud.squared_distances(X[chosen[0], None])[:, 0]
+    _, gaps = cloud.squared_distances(X[chosen[0], None])
     for _ in range(1, k):
         odds = gaps.cumsum(axis=1)
         draws = (1 - rng.random((runs, tries))) * odds[:, -1:]
         drawn = np.array([row.searchsorted(draw) for row, draw in zip(odds, draws, strict=True)])
-        after = np.minimum(cloud.squared_distances(X[drawn]), gaps[:, None])
-        best = (after.sum(axis=2) * handicap(tries)).argmin(axis=1)
+        after, _ = cloud.squared_distances(X[drawn])
+        np.minimum(after, gaps, out=after)
+        best = (after.sum(axis=2).T * handicap(tries)).argmin(axis=1)
         chosen.append(drawn[each, best])
-        gaps = after[each, best]
-    return X[np.transpose(chosen)]
+        gaps = after[best, each]
+    return X[np.array(chosen).T]
 
 
 def fill_empty(X: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> None:
@@ -114,7 +133,7 @@ def fill_empty(X: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> None:
         member[labels] = np.arange(len(X))
         varied = np.bincount(labels, weights=(X[member[labels]] != X).any(axis=1)) > 0
         spare = np.where(varied[labels], errors, -1)
-        worst = np.argmax(spare >= spare.max() / handicap(2)[1])
+        worst = np.argmax(spare >= spare.max() / (1 + TIE))
         labels[(X[worst] == X).all(axis=1)] = empty
 
 
@@ -133,23 +152,24 @@ def lloyd(cloud: Cloud, centres: np.ndarray, max_iter: int, tol: float) -> list[
     history, iterations = [centres], np.zeros(runs, dtype=int)
     labels = cloud.assign(centres)
     small_move = tol * X.var(axis=0).mean() if tol else 0
-    live = np.arange(runs)
-    while live.size and len(history) <= max_iter:
-        totals = cloud.totals(labels[live], k)
-        if not totals[..., -1].all():
-            for run in live[~totals[..., -1].all(axis=1)]:
+    live, totals = np.arange(runs), totals_of(cloud.terms, labels, k)
+    while len(history) <= max_iter:
+        if not totals[..., -2].all():
+            for run in live[~totals[..., -2].all(axis=1)]:
                 fill_empty(X, centres[run], labels[run])
-            totals = cloud.totals(labels[live], k)
-        means = totals[..., :-1] / totals[..., -1:]
-        nearest = cloud.assign(means)
-        unsettled = (nearest != labels[live]).any(axis=1)
+            totals = totals_of(cloud.terms, labels[live], k)
+        means = totals[..., :-2] / totals[..., -2:-1]
+        old, new = labels[live], cloud.assign(means)
+        unsettled = (new != old).any(axis=1)
         if tol:
             unsettled &= ((means - centres[live]) ** 2).sum(axis=(1, 2)) > small_move
         centres = centres.copy()
-        centres[live], labels[live], iterations[live] = means, nearest, len(history)
+        centres[live], labels[live], iterations[live] = means, new, len(history)
         history.append(centres)
-        live = live[unsettled]
-    paths = np.stack(history, axis=1)
+        if not (live := live[unsettled]).size:
+            break
+        totals = retotal(cloud.terms, totals[unsettled], old[unsettled], new[unsettled])
+    paths = np.array(history).swapaxes(0, 1)
     return [
         Run(path[: last + 1], own, float(squared_errors(X, path[last], own).sum()))
         for path, last, own in zip(paths, iterations, labels, strict=True)

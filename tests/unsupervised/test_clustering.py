@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn import cluster
 
 import mlcourse as ml
-from mlcourse.models.clustering import Cloud, nearest_centre, plus_plus
+from mlcourse.models.clustering import Cloud, nearest_centre, plus_plus, retotal, totals_of
 
 
 def column(*values):
@@ -134,3 +134,23 @@ def test_empty_clusters_never_share_a_duplicated_point(shift):
 def test_two_centres_started_on_one_point_come_apart(shift):
     X = column(0, 0.1, 0.1, 0.2, 0.5, 0.6) + shift
     assert ml.KMeans(3, init=X[[1, 2, 4]]).fit_predict(X).tolist() == [1, 0, 0, 0, 2, 2]
+
+
+def test_an_outlier_that_changes_cluster_leaves_no_rounding_error_behind():
+    X = np.random.default_rng(0).normal(size=(5000, 2))
+    X[0] = 1e18
+    terms, old = Cloud(X).terms, np.arange(5000)[None] % 2
+    for mover in (0, 2):
+        new = old.copy()
+        new[0, mover] = 1
+        totals = retotal(terms, totals_of(terms, old, 2), old, new)
+        assert_allclose(totals[0, :, :2], [X[new[0] == j].sum(axis=0) for j in (0, 1)])
+
+
+def test_a_long_run_on_many_points_ends_where_scikit_learns_does():
+    X = np.random.default_rng(0).normal(size=(10_000, 3))
+    ours = ml.KMeans(6, init=X[:6]).fit(X)
+    theirs = cluster.KMeans(6, init=X[:6], n_init=1, tol=0).fit(X)
+    assert ours.n_iter_ > 20
+    assert_array_equal(ours.labels_, theirs.labels_)
+    assert_allclose(ours.cluster_centers_, theirs.cluster_centers_, atol=1e-12)
