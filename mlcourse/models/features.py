@@ -4,11 +4,15 @@ Arrays here are features × rows, so that each feature is contiguous in memory. 
 those two stack several training sets, which are then handled in one numpy call.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from math import comb
 from typing import Self
 
 import numpy as np
+
+from mlcourse.inputs import Fold
 
 MOST_VALUES = 100_000_000  # 800 MB of features
 
@@ -38,7 +42,7 @@ def ignoring_rounding(std: np.ndarray, mean: np.ndarray) -> np.ndarray:
     """Replace a spread that is only rounding error by ∞, so that dividing by it gives 0."""
     if not np.isfinite(std).all():
         raise ValueError("The features are too large to compute with. Lower the degree.")
-    return np.where(std > 1e-13 * np.abs(mean), std, np.inf)
+    return np.where(std > 450 * np.finfo(std.dtype).eps * np.abs(mean), std, np.inf)
 
 
 def term_count(columns: int, degree: int) -> int:
@@ -60,7 +64,7 @@ def expand(z: np.ndarray, degree: int) -> np.ndarray:
             f"in memory for {rows:,} rows (the limit is {MOST_VALUES:,} values). "
             "Lower the degree or use fewer columns."
         )
-    terms = np.empty((*stack, count, rows))
+    terms = np.empty((*stack, count, rows), z.dtype)
     terms[..., 0, :] = 1
     # starts[j]: where the latest degree's terms that use no column before j begin.
     starts, end = [0] * columns, 1
@@ -72,3 +76,11 @@ def expand(z: np.ndarray, degree: int) -> np.ndarray:
                 starts[j], end = end, end + lower.shape[-2]
                 np.multiply(z[..., j : j + 1, :], lower, out=terms[..., starts[j] : end, :])
     return terms
+
+
+def stacked(folds: Sequence[Fold], most_rows: int) -> Iterator[tuple[np.ndarray, int]]:
+    """Neighbouring folds of equal size as one array of rows, and how many of those rows train."""
+    for (m, held_out), alike in groupby(folds, key=lambda fold: tuple(map(len, fold))):
+        group, step = list(alike), max(1, most_rows // (m + held_out))
+        for start in range(0, len(group), step):
+            yield np.array([np.concatenate(fold) for fold in group[start : start + step]]), m

@@ -1,18 +1,20 @@
 """Logistic regression with polynomial features and a penalty λ."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement, product
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import minimize
 from sklearn.base import ClassifierMixin
 
 from mlcourse.inputs import Fold
-from mlcourse.models.features import Scaling, expand, term_count
+from mlcourse.models.features import Scaling, expand, stacked, term_count
+from mlcourse.models.newton import Objective, Solver, minimise
 from mlcourse.models.polynomial import PolynomialModel
 from mlcourse.models.reading import as_features, classes_and_codes
 from mlcourse.models.threads import one_thread
+
+BLOCK = 500_000  # values of features, or a fifth as many scores, in the fits made side by side
 
 
 def log_chances(scores: np.ndarray) -> np.ndarray:
@@ -28,70 +30,20 @@ def likeliest(scores: np.ndarray) -> np.ndarray:
     return (scores[0] >= 0).astype(int) if len(scores) == 1 else scores.argmax(axis=0)
 
 
-class Objective:
-    """The penalised log cost of a training set, as a function of the weights θ laid flat."""
+def _design(
+    x: np.ndarray, m: int, degree: int, rough: bool = False
+) -> tuple[np.ndarray, Scaling, Scaling]:
+    """The features of all rows, standardised by the first ``m``; and the two scalings used.
 
-    def __init__(self, features: np.ndarray, codes: np.ndarray, lam: float) -> None:
-        self.features = features  # the first is the constant 1
-        self.truth = (codes == np.arange(codes.max() + 1)[:, None]) / len(codes)
-        self.outputs = 1 if len(self.truth) == 2 else len(self.truth)
-        penalty = np.full((self.outputs, len(features)), lam / len(codes))
-        penalty[:, 0] = 0
-        self.penalty = penalty.ravel()
-
-    def __call__(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
-        """The cost and its gradient."""
-        log_h = log_chances(theta.reshape(self.outputs, -1) @ self.features)
-        self.h = np.exp(log_h[-self.outputs :])
-        errors = self.h / log_h.shape[1] - self.truth[-self.outputs :]
-        cost = -np.vdot(self.truth, log_h) + self.penalty @ theta**2 / 2
-        return cost, (errors @ self.features.T).ravel() + self.penalty * theta
-
-    def curvature(self) -> np.ndarray:
-        """The matrix of second derivatives, at the θ last evaluated."""
-        (n, m), h = self.features.shape, self.h
-        blocks = np.empty((self.outputs, n, self.outputs, n))
-        for j, k in combinations_with_replacement(range(self.outputs), 2):
-            weighted = self.features * np.sqrt(h[j] * abs((j == k) - h[k]) / m)
-            blocks[j, :, k] = blocks[k, :, j] = (weighted @ weighted.T) * (1 if j == k else -1)
-        # The small addition keeps the matrix invertible when features are redundant.
-        return blocks.reshape(len(self.penalty), -1) + np.diag(self.penalty + 1e-12)
-
-
-def newton(objective: Objective, theta: np.ndarray) -> np.ndarray:
-    """Step to the bottom of the local parabola, halving any step that overshoots."""
-    cost, gradient = objective(theta)
-    for _ in range(200):
-        step = np.linalg.solve(objective.curvature(), gradient)
-        if gradient @ step < 1e-11:
-            return theta - step
-        while (trial := objective(theta - step))[0] > cost:
-            step /= 2
-        theta, (cost, gradient) = theta - step, trial
-    return theta
-
-
-def fit_weights(
-    features: np.ndarray, codes: np.ndarray, lam: float, start: np.ndarray | None = None
-) -> np.ndarray:
-    """The best θ, outputs × features. A nearby solution as ``start`` saves steps."""
-    objective = Objective(features, codes, lam)
-    theta = np.zeros((objective.outputs, len(features)))
-    if start is not None and lam > 0:  # without a penalty, where it ends may depend on the start
-        theta[:, : start.shape[1]] = start[:, : len(features)]
-    if theta.size <= 200:
-        return newton(objective, theta.ravel()).reshape(theta.shape)
-    limits = {"gtol": 1e-7, "ftol": 1e-13, "maxiter": 5000}  # the curvature would cost too much
-    found = minimize(objective, theta.ravel(), jac=True, method="L-BFGS-B", options=limits)
-    return found.x.reshape(theta.shape)
-
-
-def _design(x: np.ndarray, m: int, degree: int) -> tuple[np.ndarray, Scaling, Scaling]:
-    """The features of all rows, standardised by the first ``m``; and the two scalings used."""
-    inputs = Scaling.of(x[:, :m])
-    features = expand(inputs(x), degree)
-    terms = Scaling.of(features[1:, :m])
-    features[1:] = terms(features[1:])
+    Rough features have single precision, unless some might overflow it.
+    """
+    inputs = Scaling.of(x[..., :m])
+    z = inputs(x)
+    small = rough and max(z.max(), -z.min()) < 1e10 ** (1 / degree)
+    features = expand(z.astype(np.float32) if small else z, degree)
+    terms = Scaling.of(features[..., 1:, :m])
+    features[..., 1:, :] -= terms.mean
+    features[..., 1:, :] *= 1 / terms.std
     return features, inputs, terms
 
 
@@ -111,7 +63,7 @@ class LogisticRegression(ClassifierMixin, PolynomialModel):
         x, y = self._training_data(X, y)
         self.classes_, codes = classes_and_codes(y)
         features, self._inputs, self._terms = _design(x, len(y), self.degree)
-        theta = fit_weights(features, codes, self.lam)
+        theta = minimise(Objective(features[None], codes[None], [self.lam]))[0][0, 0]
         self.intercept_, self.coef_ = theta[:, 0], theta[:, 1:]
         return self
 
@@ -135,19 +87,52 @@ class LogisticRegression(ClassifierMixin, PolynomialModel):
         values: Sequence[Any],
         probability: bool = False,
     ) -> Iterator[Iterator[np.ndarray]] | None:
-        """Each λ or degree, starting from the one before; see ``evaluation.sweeps``."""
+        """Folds and λs side by side; see ``evaluation.sweeps``."""
         degrees, lams = self._settings(param, values)
         x, classes = as_features(X), y.max() + 1
         if classes < 2 or not all(np.bincount(y[t], minlength=classes).all() for t, _ in folds):
             return None
+        counts, solvers = [term_count(len(x), degree) for degree in degrees], dict[Any, Any]()
 
-        def along(train: np.ndarray, test: np.ndarray) -> Iterator[np.ndarray]:
-            m, theta = len(train), None
-            features = _design(x.take(np.concatenate([train, test]), axis=1), m, max(degrees))[0]
-            for degree, lam in product(degrees, lams):
-                used = features[: term_count(len(x), degree)]
-                theta = fit_weights(used[:, :m], y[train], lam, start=theta)
-                scores = theta @ used
-                yield (np.exp(log_chances(scores)).T if probability else likeliest(scores))[None]
+        def side_by_side(rows: np.ndarray, m: int) -> Iterator[Iterator[np.ndarray]]:
+            rough = not probability and min(lams) >= 0.01 and m > 100  # a label needs few digits
+            features = _design(x.take(rows, axis=1).swapaxes(0, 1), m, max(degrees), rough)[0]
+            thetas = [
+                theta
+                for count in counts
+                for theta in _along(features[:, :count, :m], y[rows[:, :m]], lams, solvers)
+            ]
+            for i, own in enumerate(features):
+                yield map(partial(_answers, own, probability), [theta[i] for theta in thetas])
 
-        return (along(train, test) for train, test in folds)
+        stacks = stacked(folds, BLOCK // max(counts))
+        return (blocks for rows, m in stacks for blocks in side_by_side(rows, m))
+
+
+def _along(
+    features: np.ndarray, codes: np.ndarray, lams: list[float], solvers: dict[Any, Solver | None]
+) -> Iterator[np.ndarray]:
+    """θ for some λs at a time. Where rows are few for the weights, each starts from the last.
+
+    Where rows are many, all folds have much the same second derivatives, and share ``solvers``.
+    A fold never starts from another's θ: that has seen its held-out rows.
+    """
+    (sets, n, m), classes = features.shape, codes.max() + 1
+    weights, theta = n * (1 if classes == 2 else classes), np.zeros((1, 1, 1, 1), features.dtype)
+    unique = min(lams) > 0  # without a penalty, where a fit ends may depend on its route
+    tall = unique and m >= 5 * weights
+    together = tall or (unique and weights <= 64)
+    step = max(1, BLOCK // (5 * sets * m * (classes - 1))) if together else 1
+    for at in range(0, len(lams), step):
+        objective = Objective(features, codes, lams[at : at + step])
+        key, start = (at, objective.shape, features.dtype), unique * theta[:, -1:]
+        theta, solver = minimise(objective, start, solvers.get(key))
+        solvers[key] = solver if tall else None
+        yield theta
+
+
+def _answers(features: np.ndarray, probability: bool, theta: np.ndarray) -> np.ndarray:
+    """For each λ of one fold, the class of each row, or its chances."""
+    lams, outputs, n = theta.shape
+    scores = (theta.reshape(-1, n) @ features[:n]).reshape(lams, outputs, -1).swapaxes(0, 1)
+    return np.moveaxis(np.exp(log_chances(scores)), 0, -1) if probability else likeliest(scores)

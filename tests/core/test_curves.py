@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn import model_selection as sk
+from sklearn.datasets import load_digits
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import f1_score, log_loss, mean_absolute_error
 from sklearn.neighbors import KNeighborsClassifier
@@ -62,6 +63,42 @@ def test_logistic_paths_match_refitting(seed, classes):
         assert_allclose(
             [curve.train, curve.cv], 1 - theirs(model, X, y, param, values, "accuracy"), atol=1e-12
         )
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "degree", "classes"),
+    [(3000, 6, 3, 2), (1500, 5, 2, 3), (150, 8, 3, 2), (120, 9, 2, 5), (90, 65, 2, 2)],
+    ids=["tall", "tall softmax", "wide", "wide softmax", "too wide for second derivatives"],
+)
+def test_every_route_of_the_logistic_path_reaches_scikit_learns_minimum(
+    rows, columns, degree, classes
+):
+    X, y = peers.table(0, rows, columns, classes)
+    model, peer, lams = ml.LogisticRegression(degree), peers.logistic(degree, 1), [100, 0.01, 1]
+    inverses, folds = [1 / lam for lam in lams], sk.KFold(3, shuffle=True, random_state=1)
+    curve = ml.validation_curve(model, X, y, "lam", lams, folds, cost=ml.log_cost)
+    expected = -theirs(peer, X, y, "m__C", inverses, neg_log_loss, folds)
+    assert_allclose([curve.train, curve.cv], expected, rtol=1e-3)
+    curve = ml.validation_curve(model, X, y, "lam", lams, folds)
+    expected = 1 - theirs(peer, X, y, "m__C", inverses, "accuracy", folds)
+    assert_allclose([curve.train, curve.cv], expected, atol=1e-12)
+
+
+def test_a_logistic_fold_owes_nothing_to_the_folds_before_it():
+    X, y = load_digits(return_X_y=True)
+    folds, model = list(sk.KFold(3).split(X[:900])), ml.LogisticRegression()
+    together = ml.validation_curve(model, X, y, "lam", [1, 0.01], folds)
+    alone = ml.validation_curve(model, X, y, "lam", [1, 0.01], folds[-1:])
+    assert_allclose(together.cv[:, -1:], alone.cv)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_wild_held_out_row_does_not_overflow_the_logistic_path():
+    X, y = peers.table(0, 400, classes=2)
+    X[0] = 1e15, -3e14
+    model = ml.LogisticRegression(3)
+    curve = ml.validation_curve(model, X, y, "lam", [1], [(np.arange(1, 400), np.array([0]))])
+    assert curve.cv.item() == (model.fit(X[1:], y[1:]).predict(X[:1]) != y[0])
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2])

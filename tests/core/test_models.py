@@ -51,7 +51,7 @@ def test_logistic_regression_matches_scikit_learn(seed, classes, degree, lam):
 def test_logistic_regression_with_many_weights_matches_scikit_learn():
     X, y = peers.table(0, 300, columns=12, classes=3)
     ours, theirs = ml.LogisticRegression(2, 1.0).fit(X, y), peers.logistic(2, 1.0).fit(X, y)
-    assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-3)
+    assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-5)
 
 
 @given(seeds, st.sampled_from([1e-9, 1e-3, 1e9]), st.sampled_from([0, -1e4]))
