@@ -12,9 +12,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlcourse.inputs import column, numbers, same_columns, same_length
+from mlcourse.inputs import column, numbers, remember_columns, same_columns, same_length
 from mlcourse.models.trees import pruning, reading, working
-from mlcourse.models.trees.columns import as_table, encode, learn_columns, names_of
+from mlcourse.models.trees.columns import as_table, encode, learn_columns
 from mlcourse.models.trees.impurity import count
 from mlcourse.models.trees.scores import summarise
 from mlcourse.models.trees.tree import Tree, Visits
@@ -40,6 +40,7 @@ class TreeModel(BaseEstimator):
     """A fitted model keeps its structure in ``tree_``, and none of its training rows."""
 
     tree_: Tree
+    _column_names: list
     _nominal = False
     _measure: Literal["entropy", "gini", "variance"] = "entropy"
 
@@ -50,7 +51,7 @@ class TreeModel(BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         values = self._values(X)
-        answers = self.tree_.decide(self.tree_.predict(values))
+        answers = self.tree_.guess(values)
         return answers if self.tree_.classes is None else self.tree_.classes[answers]
 
     @property
@@ -80,12 +81,12 @@ class TreeModel(BaseEstimator):
 
     def path(self, row: Any) -> reading.Path:
         """The questions that one row meets, its answers, and the prediction."""
+        names = list(getattr(self, "feature_names_in_", getattr(self, "_column_names", [])))
         if isinstance(row, pd.Series | dict):
-            names = getattr(self, "feature_names_in_", None)
-            row = pd.DataFrame([row]).filter(names) if names is not None else pd.DataFrame([row])
+            row = pd.DataFrame([row]).filter(names) if names else pd.DataFrame([row])
         elif not isinstance(row, pd.DataFrame):
             row = pd.DataFrame(np.atleast_2d(np.asarray(row, dtype=object)))
-            row.columns = getattr(self, "feature_names_in_", row.columns)
+            row.columns = names or row.columns
         if len(row) != 1:
             raise ValueError(f"path follows one row, such as X.iloc[0], but was given {len(row)}.")
         return reading.path(self._tree, self._values(row), list(row.iloc[0]))
@@ -139,7 +140,8 @@ class TreeModel(BaseEstimator):
 
     @property
     def _tree(self) -> Tree:
-        check_is_fitted(self)
+        if not hasattr(self, "tree_"):
+            check_is_fitted(self)
         return self.tree_
 
     def _read(self, X: Any, y: Any) -> tuple[Tree, np.ndarray, np.ndarray]:
@@ -161,19 +163,22 @@ class TreeModel(BaseEstimator):
                 raise ValueError(
                     "y is continuous, but a classifier needs class labels. Try CARTRegressor."
                 )
-        columns = learn_columns(table, self._nominal)
-        return self._root(columns, classes, target), encode(table, columns), target
+        columns, values = learn_columns(table, self._nominal)
+        return self._root(columns, classes, target), values, target
 
     def _root(self, columns: Any, classes: np.ndarray | None, y: np.ndarray) -> Tree:
         n_classes = None if classes is None else len(classes)
-        stats = summarise(np.zeros(len(y), dtype=np.int64), y, 1, n_classes)
+        stats = summarise(y, [len(y)], n_classes)
         return Tree.leaf(columns, classes, self._measure, stats)
 
     def _target(self, y: Any) -> np.ndarray:
         if y is None:
             raise ValueError("A tree requires y to be passed, but the target y is None.")
-        # A list goes through pandas, where a NaN among text does not turn into the word "nan".
-        y = column_or_1d(pd.Series(y) if isinstance(y, list) and np.ndim(y) == 1 else y, warn=True)
+        if isinstance(y, list) and np.ndim(y) == 1:
+            y = pd.Series(y)  # where a NaN among text does not turn into the word "nan"
+        kind = y.dtype if isinstance(y, np.ndarray | pd.Series) and y.ndim == 1 else None
+        if not isinstance(kind, np.dtype | pd.StringDtype) or kind.kind == "c":
+            y = column_or_1d(y, warn=True)  # too slow for the usual case
         if self._measure != "variance":
             return column(y, "y")
         y = numbers(y, "y")
@@ -184,7 +189,12 @@ class TreeModel(BaseEstimator):
         return y
 
     def _keep(self, tree: Tree, X: Any) -> Self:
-        validate_data(self, X, skip_check_array=True)
+        remember_columns(self, X)
+        names, self.n_features_in_ = self._column_names, len(tree.columns)
+        if set(map(type, names)) == {str}:
+            self.feature_names_in_ = np.array(names, dtype=object)
+        elif type(X) is not np.ndarray or hasattr(self, "feature_names_in_"):
+            validate_data(self, X, skip_check_array=True)  # too slow for the two usual cases
         self.tree_ = tree
         if tree.classes is not None:
             self.classes_ = tree.classes
@@ -193,10 +203,9 @@ class TreeModel(BaseEstimator):
     def _values(self, X: Any) -> np.ndarray:
         tree, table = self._tree, as_table(X)
         same_columns(self, X)
-        names, fitted = names_of(table), [column.name for column in tree.columns]
-        if names != fitted and sorted(names) == sorted(fitted):  # labels such as 0, 1, 2, reordered
-            raise ValueError(f"The model was fitted on columns {fitted}, but X has {names}.")
-        validate_data(self, table, skip_check_array=True, reset=False)
+        expected = pd.DataFrame if hasattr(self, "feature_names_in_") else np.ndarray
+        if type(X) is not expected or table.shape[1] != len(tree.columns):
+            validate_data(self, X, skip_check_array=True, reset=False)
         return encode(table, tree.columns)
 
     def _rows(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:

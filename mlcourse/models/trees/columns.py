@@ -1,6 +1,7 @@
 """A table with text and gaps, turned into one matrix of floats that trees can walk."""
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -68,39 +69,47 @@ def as_table(X: Any) -> pd.DataFrame | np.ndarray:
     return pd.DataFrame(np.asarray(X, dtype=object))
 
 
-def learn_columns(table: pd.DataFrame | np.ndarray, nominal: bool) -> tuple[Column, ...]:
-    """What each column holds. With ``nominal``, whole numbers are categories too."""
-    names = names_of(table)
+def learn_columns(
+    table: pd.DataFrame | np.ndarray, nominal: bool
+) -> tuple[tuple[Column, ...], np.ndarray]:
+    """What each column holds, and the table encoded. ``nominal`` takes whole numbers as codes."""
+    labels = table.columns.tolist() if isinstance(table, pd.DataFrame) else range(table.shape[1])
+    names = [f"x{label}" if isinstance(label, int) else str(label) for label in labels]
     if not nominal and _only_numbers(table):
-        return tuple(Column(name) for name in names)
-    columns = (cells for _, cells in pd.DataFrame(table).items())
-    return tuple(_learn(cells, name, nominal) for cells, name in zip(columns, names, strict=True))
+        columns = tuple(map(Column, names))
+        values = _finite(_matrix(table), columns)
+        # A DataFrame's column that is all gaps may hold text later on.
+        if isinstance(table, np.ndarray) or not np.isnan(values[0]).any():
+            return columns, values
+    cells = (cells for _, cells in pd.DataFrame(table).items())
+    columns = tuple(map(_learn, cells, names, repeat(nominal)))
+    return columns, encode(table, columns)
 
 
 def encode(table: pd.DataFrame | np.ndarray, columns: tuple[Column, ...]) -> np.ndarray:
     """The table as floats, rows × columns."""
     if all(column.categories is None for column in columns) and _only_numbers(table):
-        values = np.ascontiguousarray(table, dtype=float)
-    else:
-        cells = (cells for _, cells in pd.DataFrame(table).items())
-        values = np.stack(list(map(Column.encode, columns, cells)), axis=1, dtype=float)
+        return _finite(_matrix(table), columns)
+    cells = (cells for _, cells in pd.DataFrame(table).items())
+    return _finite(np.stack(list(map(Column.encode, columns, cells)), axis=1, dtype=float), columns)
+
+
+def _only_numbers(table: pd.DataFrame | np.ndarray) -> bool:
+    """Then no column needs looking at by itself."""
+    if isinstance(table, np.ndarray):
+        return True
+    return all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in table.dtypes.tolist())
+
+
+def _matrix(table: pd.DataFrame | np.ndarray) -> np.ndarray:
+    return np.asarray(table if isinstance(table, np.ndarray) else table.to_numpy(), float)
+
+
+def _finite(values: np.ndarray, columns: tuple[Column, ...]) -> np.ndarray:
     if np.isinf(values).any():
         name = columns[np.isinf(values).any(axis=0).argmax()].name
         raise ValueError(f"Column {name!r} has an infinite value. Use NaN for a missing one.")
     return values
-
-
-def names_of(table: pd.DataFrame | np.ndarray) -> list[str]:
-    labels = table.columns if isinstance(table, pd.DataFrame) else range(table.shape[1])
-    return [f"x{label}" if isinstance(label, int) else str(label) for label in labels]
-
-
-def _only_numbers(table: pd.DataFrame | np.ndarray) -> bool:
-    """Then no column needs looking at by itself. One that starts with a gap may be all gaps."""
-    if isinstance(table, np.ndarray):
-        return True
-    plain = all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in table.dtypes)
-    return plain and not np.isnan(table.iloc[:1].to_numpy(dtype=float)).any()
 
 
 def _learn(cells: pd.Series, name: str, nominal: bool) -> Column:

@@ -6,6 +6,7 @@ A small tree costs little but its number of levels, so small folds grow side by 
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ def predictions(
         leaves = forest.leaf_of(values.take(np.concatenate(rows), axis=0), roots)
         step = MOST_CELLS // (len(leaves) * answers[0].size) or 1
         parts = [cuts[at : at + step] for at in range(0, len(cuts), step)]
-        survivors: Iterable[np.ndarray] = map(_survivors, [forest] * len(parts), parts)
+        survivors: Iterable[np.ndarray] = map(partial(_survivors, forest, limits), parts)
         if len(batch) > 1:
             survivors = list(survivors)
         for leaf in np.split(leaves, np.cumsum(sizes[:-1])):
@@ -80,12 +81,12 @@ def _grow_together(
     min_leaf: int,
 ) -> Tree:
     """A tree for each sample of rows. Its classes are the codes that occur in them."""
-    rows, owner = np.concatenate(samples), np.arange(len(samples)).repeat(list(map(len, samples)))
+    rows = np.concatenate(samples)
     labels = y[rows]
     if root.classes is not None:
         classes, labels = distinct(labels)
         root = replace(root, classes=classes)
-    stats = summarise(owner, labels, len(samples), root.n_classes)
+    stats = summarise(labels, list(map(len, samples)), root.n_classes)
     roots = Tree.leaf(root.columns, root.classes, root.measure, stats)
     return grow(roots, values.take(rows, axis=0), labels, limits, min_leaf)
 
@@ -93,27 +94,29 @@ def _grow_together(
 def _answers(forest: Tree, n_chances: int | None) -> np.ndarray:
     """What each node predicts: a mean, a class code, or a chance for each of all the classes."""
     if forest.classes is None:
-        return forest.decide(forest.value)
+        return forest.decision
     if n_chances is None:
-        return forest.classes[forest.decide(forest.value)]
+        return forest.classes[forest.decision]
     chances = np.zeros((len(forest.stats), n_chances))
     chances[:, forest.classes] = forest.value
     return chances
 
 
-def _survivors(full: Tree, cuts: Sequence[Cut]) -> np.ndarray:
+def _survivors(full: Tree, grown_under: Limits, cuts: Sequence[Cut]) -> np.ndarray:
     """Nodes × cuts: the node that answers for each node of the full tree once it is cut back."""
-    stop, alpha = (
-        np.array([cut.limits.forbid(full) for cut in cuts]),
-        np.array([cut.alpha for cut in cuts], dtype=float),
-    )
+    nodes = np.arange(len(full.stats), dtype=np.int32)
+    if cuts == [Cut(grown_under, 0)]:
+        return nodes[:, None]
+    forbidden = {limits: limits.forbid(full) for limits in {cut.limits for cut in cuts}}
+    stop = np.array([forbidden[cut.limits] for cut in cuts])
+    alpha = np.array([cut.alpha for cut in cuts], dtype=float)
     if (priced := alpha > 0).any():
         earnings = profits(full, alpha[priced, None])
         earnings[stop[priced]] = -np.inf
         stop[priced] = not_worth_keeping(full, earnings)
     # It is the highest stop on the way to the node, and higher nodes have lower numbers.
-    nodes = np.arange(len(full.stats), dtype=np.int32)
-    survivor = (nodes + len(nodes) * ~(stop | (full.branches == 0))).T.astype(np.int32, order="C")
+    passes = ~stop & (full.branches > 0)
+    survivor = np.ascontiguousarray((nodes + passes * np.int32(len(nodes))).T)
     for level in full.levels[1:]:
         run = slice(level[0], level[-1] + 1)
         np.minimum(survivor[run], survivor.take(full.parent[run], axis=0), out=survivor[run])

@@ -5,6 +5,7 @@ worked out afterwards, for all levels at once.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,19 +28,21 @@ def grow(
 
     With several roots, the table holds the rows of each in turn.
     """
+    limits = replace(limits, min_split=max(limits.min_split, 2 * min_leaf))
     nodes = Generation(np.arange(len(y)), tree.weight.astype(np.int64), y, tree.n_classes)
     is_open = nodes.mixed & limits.may_try(nodes.sizes, 0)
     if not is_open.any():
         return tree
     scans = Scans(tree.columns, values, nodes, is_open)
-    levels, depth = [], 0
+    levels: list[tuple] = []
+    depth = 0
     while found := scans.best_splits(Level(nodes, scans.queue, min_leaf)):
         splits, nodes = found
         levels.append((*splits, nodes.stats))
         depth += 1
         is_open = nodes.mixed & limits.may_try(nodes.sizes, depth)
         if limits.judge_splits or no_better:  # these rules look at the tree so far
-            tree, levels = _attach(tree, levels, values, scans), []
+            tree = _attach(tree, levels, scans)
             stop = limits.too_weak(tree, splits.nodes)
             if no_better:
                 stop |= no_better(tree, splits.nodes)
@@ -47,36 +50,29 @@ def grow(
         if not np.count_nonzero(is_open):
             break
         scans.divide(nodes, is_open)
-    return _attach(tree, levels, values, scans) if levels else tree
+    return _attach(tree, levels, scans) if levels else tree
 
 
-def _attach(tree: Tree, levels: list[tuple], values: np.ndarray, scans: Scans) -> Tree:
-    """Add levels of splits to the tree, each split with its question and its children's stats."""
+def _attach(tree: Tree, levels: list[tuple], scans: Scans) -> Tree:
+    """Move ``levels`` into the tree: each split as a question, and its children's stats."""
     *parts, stats = map(np.concatenate, zip(*levels, strict=True))
+    levels.clear()
     nodes, scan, firsts, lasts, routes = Splits(*parts)
     column = scans.column[scan]
-    numeric = ~scans.categorical[scan]
     sizes = stats[:, 0] if tree.classes is None else total(stats)
 
     def cells(rows: np.ndarray) -> np.ndarray:
-        return values.take(rows * values.shape[1] + column)
+        return scans.values[rows, column]
 
     low, high = cells(lasts[::2]), cells(firsts[1::2])
     known_or_not = np.isnan(high)  # the cut parts known from missing values
     low[known_or_not] = high[known_or_not] = np.inf
     questions = ask(len(nodes), column=column, branches=2, otherwise=sizes[1::2] > sizes[::2])
-    questions["threshold"] = np.where(numeric, midpoint(low, high), np.nan)
+    questions["threshold"] = np.where(scans.categorical[scan], np.nan, midpoint(low, high))
     questions["gap"][:, 0], questions["gap"][:, 1] = low, high
 
     # A node's missing rows came first in its scan, and went left, or came last, and went right.
     side, index = np.isnan([cells(firsts[::2]), cells(lasts[1::2])]).nonzero()
+    routes = np.concatenate([routes, np.array([nodes[index], 0 * index, side]).T])
     owner, code, branch = routes.T
-    return tree.split(
-        nodes,
-        questions,
-        (
-            np.append(nodes.searchsorted(owner), index),
-            np.append(code, 0 * index),
-            np.append(branch, side),
-        ),
-    ).weigh(slice(len(tree.stats), None), stats)
+    return tree.split(nodes, questions, (np.searchsorted(nodes, owner), code, branch), stats)

@@ -115,7 +115,7 @@ def reduced_error_steps(tree: Tree, values: np.ndarray, y: np.ndarray) -> Iterat
     """The same, one cut at a time from the bottom. The score is the error on these rows."""
 
     def error(tree: Tree) -> float:
-        guess = tree.decide(tree.predict(values))
+        guess = tree.guess(values)
         return float(np.mean((guess - y) ** 2 / 2 if tree.classes is None else guess != y))
 
     score, cuts = error(tree), not_worth_keeping(tree, error_drops(tree, values, y)[0])

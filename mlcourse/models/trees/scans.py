@@ -13,8 +13,8 @@ from mlcourse.models.trees.scores import NO_SPLIT, RANK, ROW, TIE, Generation, L
 from mlcourse.models.trees.subsets import best_subsets
 from mlcourse.models.trees.tree import pick, runs
 
-BLOCK = 1 << 15  # entries handled at once: few enough to stay in the processor's cache
-DONE, LEFT, RIGHT = 0, 1, 2
+BLOCK = 25_000  # entries handled at once: few enough to stay in the processor's cache
+LEFT, RIGHT = 1, 2  # a row's fate; 0 is for one that is finished
 SIDES = np.array([LEFT, RIGHT], dtype=np.int8)
 NO_CATEGORIES = np.empty((0, 3), dtype=np.int64)
 
@@ -46,26 +46,24 @@ class Scans:
         """The table holds the rows of each root in turn. Those that are not open are left out."""
         self.queue = is_open.nonzero()[0]  # the nodes, in the order in which their rows lie
         starts, sizes = roots.starts[self.queue], roots.sizes[self.queue]
-        gaps = np.isnan(values.max(axis=0))
+        bounds = list(zip(starts.tolist(), (starts + sizes).tolist(), strict=True))
+        gaps = np.isnan(values.max(axis=0)) if np.isnan(values.max()) else False
         self.values, self.column = values, np.arange(len(columns)).repeat(1 + gaps)
-        self.categorical = np.array([column.categories is not None for column in columns])[
-            self.column
-        ]
-        self.any_categorical = self.categorical.any()
-        self.entries = np.zeros((len(self.column), sizes.sum()), dtype=np.int64)
+        categorical = np.array([column.categories is not None for column in columns])
+        self.categorical, self.any_categorical = categorical[self.column], categorical.any()
+        self.entries = np.empty((len(self.column), sizes.sum()), dtype=np.int64)
         self.tied = False
         for block in self._blocks():
             cells = values.T[self.column[block]]
-            if gaps.any():
+            if len(self.column) > len(columns):
                 second = np.diff(self.column, prepend=-1)[block, None] == 0
                 cells = np.where(np.isnan(cells), np.where(second, -np.inf, np.inf), cells)
-            bounds = zip(starts.tolist(), (starts + sizes).tolist(), strict=True)
-            rows = np.concatenate([cells[:, a:b].argsort(axis=1) + a for a, b in bounds], axis=1)
-            cells = pick(cells, rows + np.arange(0, cells.size, len(values))[:, None])
+            rows = [cells[:, start:stop].argsort(axis=1) + start for start, stop in bounds]
+            entries = np.concatenate(rows, axis=1, out=self.entries[block])
+            cells = pick(cells, entries + np.arange(0, cells.size, len(values))[:, None])
             differs = cells[:, 1:] != cells[:, :-1]
             self.tied |= not differs.all()
-            rows[:, 1:] |= differs.cumsum(axis=1) << RANK
-            self.entries[block] = rows
+            entries[:, 1:] |= differs.cumsum(axis=1) << RANK
 
     def _blocks(self) -> list[slice]:
         n_scans, step = len(self.entries), BLOCK // self.entries.shape[1] or 1
@@ -81,20 +79,19 @@ class Scans:
         scan, cut = np.divmod(best, self.entries.shape[1])
         n_left = level.n_left[cut].astype(np.int64)
         places = runs(best + 1 - n_left, sizes)
-        rows, routes = pick(self.entries, places) & ROW, NO_CATEGORIES
-        nodes = level.nodes.eldest + divided
+        nodes, entries, routes = (
+            level.nodes.eldest + divided,
+            pick(self.entries, places),
+            NO_CATEGORIES,
+        )
         if self.any_categorical:
-            owner = np.arange(len(divided)).repeat(sizes)
-            by_set = self.categorical[scan][owner]
-            side = np.where(by_set, pick(goes_right, places), places > best[owner])
-            opens = np.diff(pick(self.entries, places) >> RANK, prepend=-1) | np.diff(
-                owner, prepend=-1
-            )
-            at = (by_set & (opens != 0)).nonzero()[0]
-            codes = self.values[rows[at], self.column[scan[owner[at]]]].astype(np.int64)
-            routes = np.column_stack([nodes[owner[at]], codes, side[at]])
-            rows = rows[np.argsort(2 * owner + side, kind="stable")]
-            n_left = np.bincount(owner[~side])
+            scans, right = scan.repeat(sizes), places > best.repeat(sizes)
+            right = np.where(self.categorical[scans], pick(goes_right, places), right)
+            owner = nodes.repeat(sizes)
+            routes = self._routes(entries, scans, owner, right)
+            entries = entries[np.argsort(2 * owner + right, kind="stable")]
+            n_left = np.add.reduceat(~right, np.cumsum(sizes) - sizes)
+        rows = entries & ROW
         halves = sizes.repeat(2)
         halves[::2], halves[1::2] = n_left, sizes - n_left
         children = level.nodes.children(rows, halves)
@@ -102,6 +99,15 @@ class Scans:
         self.queue = np.concatenate([left, left + 1])
         firsts, lasts = rows[children.starts], rows[children.starts + halves - 1]
         return Splits(nodes, scan, firsts, lasts, routes), children
+
+    def _routes(
+        self, entries: np.ndarray, scans: np.ndarray, owner: np.ndarray, right: np.ndarray
+    ) -> np.ndarray:
+        """A line for the first entry of each category, in the nodes that ask about one."""
+        opens = np.diff([owner, entries >> RANK], prepend=-1).any(axis=0)
+        at = np.flatnonzero(opens & self.categorical[scans])
+        codes = self.values[entries[at] & ROW, self.column[scans[at]]]
+        return np.array([owner[at], codes, right[at]], dtype=np.int64).T
 
     def _best_cuts(self, level: Level) -> tuple[np.ndarray, np.ndarray]:
         """By node: the first entry whose cut has the top score, or else the number of entries.

@@ -7,6 +7,7 @@ removes S² × n / (n_left × n_right) from the node's summed squared deviations
 A score is 1 + the fraction of the node's impurity removed, or 0 where no split is allowed.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,23 +21,9 @@ NO_SPLIT = 0.5
 TIE = 1e-12  # splits whose scores are this close are equal; the first column and lowest cut win
 
 
-def summarise(
-    groups: np.ndarray, y: np.ndarray, n_groups: int, n_classes: int | None
-) -> np.ndarray:
-    """Each group's class counts, or without classes its size, mean and variance."""
-    if n_classes is not None:
-        return count(groups, y, None, n_groups, n_classes)
-    return _moments(groups, y, np.bincount(groups, minlength=n_groups))[0]
-
-
-def _moments(groups: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each group's size, mean and variance, and each y less its group's mean."""
-    anchor = np.full(len(sizes), np.inf)
-    np.minimum.at(anchor, groups, y)  # measuring from a member keeps equal values exactly equal
-    y = y - pick(anchor, groups)
-    mean = np.bincount(groups, y) / sizes
-    y -= pick(mean, groups)
-    return np.array([sizes, anchor + mean, np.bincount(groups, y * y) / sizes]).T, y
+def summarise(y: np.ndarray, sizes: Sequence[int], n_classes: int | None) -> np.ndarray:
+    """The ``stats`` of nodes whose targets lie end to end."""
+    return Generation(np.arange(len(y)), np.array(sizes), y, n_classes).stats
 
 
 class Generation:
@@ -60,8 +47,13 @@ class Generation:
         self.starts = np.add.accumulate(sizes) - sizes
         self.node, self.own = np.arange(len(sizes)).repeat(sizes), pick(y, rows)
         if n_classes is None:
-            self.stats, self.own = _moments(self.node, self.own, sizes)
-            self.squares = self.stats[:, 2] * sizes
+            # Measuring from a member keeps equal values exactly equal.
+            anchor = np.minimum.reduceat(self.own, self.starts)
+            self.own -= pick(anchor, self.node)
+            mean = np.bincount(self.node, self.own) / sizes
+            self.own -= pick(mean, self.node)
+            self.squares = np.bincount(self.node, self.own * self.own)
+            self.stats = np.array([sizes, anchor + mean, self.squares / sizes]).T
         else:
             self.stats = count(self.node, self.own, None, len(sizes), n_classes)
             self.purity = total(self.stats * self.stats)
@@ -81,7 +73,7 @@ class Generation:
             ones = self.stats[:, 1].astype(np.int64)
             whole = self.own * pick(self.sizes, self.node) - pick(ones, self.node)
             return whole, self.stats[:, 0] * self.stats[:, 1] * self.sizes
-        scale = 2.0**61 / (np.add.reduceat(abs(self.own), self.starts) + 1e-200)
+        scale = 2.0**61 / np.sqrt((self.squares + 1e-300) * self.sizes)  # no sum can overflow
         whole = (self.own * pick(scale, self.node)).astype(np.int64)
         whole[self.starts] -= np.add.reduceat(whole, self.starts)
         return whole, self.squares * scale * scale
@@ -109,15 +101,16 @@ class Level:
         else:
             self.target, self.squares, purity = nodes.y, nodes.squares[trying], nodes.purity[trying]
             scale = allowed / self.squares.repeat(sizes)
-            self.left_weight, self.right_weight = scale / n_left, scale / n_right
             self.base = allowed - scale * (purity / sizes).repeat(sizes)
-            purity = purity.astype(np.int64)
-            self.right_start = np.add.accumulate(purity).repeat(sizes)
-            self.left_start = purity.repeat(sizes) - self.right_start
             # Listed by class and then by node: how many of its kind each row follows, and in all.
             kinds = self.counts.T.ravel().astype(np.int64)
-            self.left_steps = 2 * runs(0, kinds) + 1
-            self.right_steps = self.left_steps - (2 * kinds).repeat(kinds)
+            steps = 2 * runs(0, kinds) + 1
+            purity = purity.astype(np.int64)
+            so_far = np.add.accumulate(purity)
+            self.sides = [
+                (steps, (purity - so_far).repeat(sizes), scale / n_left),
+                (steps - (2 * kinds).repeat(kinds), so_far.repeat(sizes), scale / n_right),
+            ]
 
     def cuts(self, rows: np.ndarray) -> np.ndarray:
         """The score of the cut after each place of each scan, were no two values equal."""
@@ -136,15 +129,13 @@ class Level:
 
         When a class's count goes from c to c + 1, the sum of squares goes up by 2c + 1.
         """
-        left, right = np.empty((2, *labels.shape), dtype=np.int64)
         places = _places_by_class(labels, self.nodes.stats.shape[1])
-        left.ravel()[places], right.ravel()[places] = self.left_steps, self.right_steps
-        np.add.accumulate(left, axis=1, out=left)
-        np.add.accumulate(right, axis=1, out=right)
-        left += self.left_start
-        right += self.right_start
-        scores = left * self.left_weight
-        scores += right * self.right_weight
+        scores, sums = np.zeros(labels.shape), labels
+        for steps, start, weight in self.sides:
+            sums.ravel()[places] = steps
+            np.add.accumulate(sums, axis=1, out=sums)
+            sums += start
+            scores += sums * weight
         return scores
 
 
@@ -152,6 +143,9 @@ def _places_by_class(labels: np.ndarray, n_classes: int) -> np.ndarray:
     """A stable argsort of each line, as places in the whole. Sorting such keys is far quicker."""
     bits = labels.size.bit_length()
     kind: Any = np.int32 if n_classes << bits < 2**31 else np.int64
-    keys = labels.astype(kind) << bits | np.arange(labels.size, dtype=kind).reshape(labels.shape)
+    keys = labels.astype(kind)
+    keys <<= bits
+    keys |= np.arange(labels.size, dtype=kind).reshape(labels.shape)
     keys.sort(axis=1)
-    return (keys & (1 << bits) - 1).astype(np.int64)
+    keys &= (1 << bits) - 1
+    return keys.astype(np.int64)

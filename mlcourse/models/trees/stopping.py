@@ -24,7 +24,8 @@ class Limits:
 
     def may_try(self, rows: np.ndarray, depth: np.ndarray | int) -> np.ndarray:
         """Is a node large and shallow enough to look for a split?"""
-        return (rows >= self.min_split) & (self.max_depth is None or depth < self.max_depth)
+        large = rows >= self.min_split
+        return large if self.max_depth is None else large & (depth < self.max_depth)
 
     @property
     def judge_splits(self) -> bool:

@@ -17,7 +17,8 @@ from mlcourse.models.trees.impurity import entropy, gini, shares, total
 
 STAY, SPREAD = -1, -2  # besides going to one child, a row may stop, or go down every branch
 ROUTE = 1 << 32  # a route's key is first child × ROUTE + the code of a category
-BATCH = 4096  # rows predicted at once: few enough to stay in the processor's cache
+BATCH = 8192  # rows predicted at once: few enough to stay in the processor's cache
+LARGEST = np.finfo(float).max
 NO_ROUTES: tuple[np.ndarray, ...] = (np.empty(0, dtype=np.int64),) * 3
 
 QUESTION = np.dtype(
@@ -80,25 +81,33 @@ class Tree:
     # Growing and cutting.
 
     def split(
-        self, nodes: np.ndarray, questions: np.ndarray, routes: tuple[np.ndarray, ...] = NO_ROUTES
+        self,
+        nodes: np.ndarray,
+        questions: np.ndarray,
+        routes: tuple[np.ndarray, ...] = NO_ROUTES,
+        stats: np.ndarray | None = None,
     ) -> "Tree":
-        """Give ``nodes`` their questions, and new children that are empty until weighed.
+        """Give ``nodes`` their questions, and new children, which have ``stats`` or are empty.
 
         A route is an index into ``nodes``, a category's code, and the branch that it takes.
         Here ``otherwise`` too names a branch, counting from 0.
         """
-        questions, branches = questions.copy(), questions["branches"]
-        first = questions["first"] = len(self.stats) + np.cumsum(branches) - branches
-        questions["otherwise"] += np.where(questions["otherwise"] >= 0, first, 0)
-        asked = np.zeros(len(self.stats) + branches.sum(), QUESTION)
-        asked[: len(self.stats)] = self.questions
-        asked[nodes] = questions
+        branches, n = questions["branches"], len(self.stats)
+        first = n + np.cumsum(branches) - branches
+        asked = np.zeros(n + branches.sum(), QUESTION)
+        whole = f"V{QUESTION.itemsize}"  # copied as bytes, which is far quicker than field by field
+        asked.view(whole)[:n] = self.questions.view(whole)
+        asked.view(whole)[nodes] = questions.view(whole)
+        asked["first"][nodes] = first
+        asked["otherwise"][nodes] += first * (questions["otherwise"] >= 0)
+        if stats is None:
+            stats = np.zeros((len(asked) - n, self.stats.shape[1]))
         index, code, branch = routes
         keys = first[index] * ROUTE + code
         order = np.argsort(keys)
         return replace(
             self,
-            stats=np.concatenate([self.stats, np.zeros((branches.sum(), self.stats.shape[1]))]),
+            stats=np.concatenate([self.stats, stats]),
             questions=asked,
             route_keys=np.concatenate([self.route_keys, keys[order]]),
             route_children=np.concatenate([self.route_children, (first[index] + branch)[order]]),
@@ -129,8 +138,8 @@ class Tree:
 
     def below(self, nodes: np.ndarray) -> list[np.ndarray]:
         """``nodes``, then their children, then their grandchildren, and so on."""
-        levels = [nodes]
-        while len(children := self.children(levels[-1])):
+        levels, first = [nodes], self.questions["first"]
+        while len(children := runs(first[levels[-1]], self.branches[levels[-1]])):
             levels.append(children)
         return levels
 
@@ -209,6 +218,10 @@ class Tree:
             value[empty] = value[self.parent[empty]]
         return value
 
+    @cached_property
+    def decision(self) -> np.ndarray:
+        return self.decide(self.value)
+
     def decide(self, value: np.ndarray) -> np.ndarray:
         """From shares to the code of the majority class (the first, in a tie), or to the mean."""
         if self.classes is None:
@@ -220,7 +233,7 @@ class Tree:
     def answer(self, values: np.ndarray, rows: np.ndarray, nodes: np.ndarray) -> np.ndarray:
         """Where each row goes from its node, which is no leaf: a child, STAY or SPREAD."""
         questions = self.questions
-        cells = values.ravel()[rows * values.shape[1] + questions["column"][nodes]]
+        cells = values[rows, questions["column"][nodes]]
         threshold, first = questions["threshold"][nodes], questions["first"][nodes]
         child = first + (cells > threshold)
         if len(odd := np.flatnonzero(np.isnan(cells) | np.isnan(threshold))):
@@ -272,50 +285,78 @@ class Tree:
         return Visits.join([ended for _, ended in self.walk(values, visits, training)] or [visits])
 
     @cached_property
-    def _thresholds_only(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _by_threshold(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each node's column, threshold and first child. Any other kind of node leads to itself."""
         asked = self.questions
         plain = (self.branches > 0) & ~np.isnan(asked["threshold"])
-        first = np.where(plain, asked["first"], np.arange(len(asked)))
-        return asked["column"].copy(), np.where(plain, asked["threshold"], np.inf), first
+        threshold = np.where(plain, np.minimum(asked["threshold"], LARGEST), np.inf)
+        return (
+            asked["column"].copy(),
+            threshold,
+            np.where(plain, asked["first"], np.arange(len(asked))),
+        )
+
+    @cached_property
+    def _stand_in(self) -> np.ndarray:
+        """For a missing number: infinity at a node that sends it right, and otherwise NaN."""
+        nodes = np.arange(len(self.stats))
+        child = self.answer(np.full((1, len(self.columns)), np.nan), 0 * nodes, nodes)
+        return np.where(child > self.questions["first"], np.inf, np.nan)
+
+    @cached_property
+    def _spreads(self) -> bool:
+        return bool((self.questions["otherwise"] == SPREAD).any())
 
     def _head_start(self, values: np.ndarray, roots: np.ndarray | int) -> np.ndarray:
         """How far each row gets by thresholds alone, which needs none of the care of ``step``."""
-        nodes = np.full(len(values), roots, dtype=np.int64)
-        if np.isnan(values).any():
+        nodes, gaps = np.full(len(values), roots), np.isnan(values.max())
+        if gaps and self._spreads:
             return nodes
-        column, threshold, first = self._thresholds_only
-        rows, at, cells = np.arange(len(values)), nodes, values.ravel()
-        while len(rows):
-            starts = rows * values.shape[1]
-            for _ in range(5):
-                at = first.take(at) + (cells.take(starts + column.take(at)) > threshold.take(at))
-            nodes[rows] = at
-            moving = np.flatnonzero(first.take(at) != at)
-            rows, at = rows.take(moving), at.take(moving)
+        column, threshold, first = self._by_threshold
+        if np.isfortran(values):  # column after column, as from a DataFrame
+            cells, width, column = values.T.ravel(), 1, column * len(values)
+        else:
+            cells, width = values.ravel(), values.shape[1]
+        for rows in _batches(len(values)):
+            at = nodes[rows]
+            while len(rows):
+                starts = rows * width
+                for _ in range(5):
+                    cell = pick(cells, starts + pick(column, at))
+                    if gaps:
+                        cell = np.fmin(cell, pick(self._stand_in, at))
+                    at = pick(first, at) + (cell > pick(threshold, at))
+                nodes[rows] = at
+                moving = (pick(first, at) != at).nonzero()[0]
+                rows, at = rows[moving], at[moving]
         return nodes
 
-    def _arrivals(self, values: np.ndarray, roots: np.ndarray | int = 0) -> Visits:
-        start = Visits(
-            np.arange(len(values)), self._head_start(values, roots), np.ones(len(values))
-        )
-        return self.ends(values, start) if self.branches[start.nodes].any() else start
-
-    def leaf_of(self, values: np.ndarray, roots: np.ndarray) -> np.ndarray:
+    def leaf_of(self, values: np.ndarray, roots: np.ndarray | int = 0) -> np.ndarray:
         """The node where each row ends, starting from its root, in trees that spread no rows."""
-        rows, nodes, _ = self._arrivals(values, roots)
-        leaf = np.empty_like(nodes)
-        leaf[rows] = nodes
-        return leaf
+        nodes = self._head_start(values, roots)
+        if len(rows := self.branches[nodes].nonzero()[0]):
+            ended = self.ends(values, Visits(rows, nodes[rows], np.ones(len(rows))))
+            nodes[ended.rows] = ended.nodes
+        return nodes
 
     def predict(self, values: np.ndarray) -> np.ndarray:
         """Each row's class shares, or its mean in a column."""
-        result = np.empty((self.value.shape[1], len(values)))
-        for start in range(0, len(values), BATCH):
-            rows, nodes, weights = self._arrivals(values[start : start + BATCH])
+        if not self._spreads:
+            return self.value.take(self.leaf_of(values), axis=0)
+        result, start = np.empty((self.value.shape[1], len(values))), self._head_start(values, 0)
+        for batch in _batches(len(values)):
+            rows, nodes, weights = self.ends(
+                values, Visits(batch, start[batch], np.ones(len(batch)))
+            )
             for line, part in zip(result, self.value.T, strict=True):
-                line[start : start + BATCH] = np.bincount(rows, weights * part[nodes])
+                line[batch] = np.bincount(rows - batch[0], weights * part[nodes])
         return result.T
+
+    def guess(self, values: np.ndarray) -> np.ndarray:
+        """Each row's class code, or its mean."""
+        if self._spreads:
+            return self.decide(self.predict(values))
+        return self.decision[self.leaf_of(values)]
 
 
 def ask(n: int, **fields: object) -> np.ndarray:
@@ -337,6 +378,10 @@ def midpoint(low: np.ndarray, high: np.ndarray) -> np.ndarray:
         rounded = np.round(half * scale) / scale
         half = np.where(abs(rounded - half) < high / 1000 - low / 1000, rounded, half)
     return np.where((low <= half) & (half < high), half, low)
+
+
+def _batches(n: int) -> Iterator[np.ndarray]:
+    return (np.arange(start, min(start + BATCH, n)) for start in range(0, n, BATCH))
 
 
 def runs(starts: np.ndarray | int, lengths: np.ndarray) -> np.ndarray:

@@ -10,7 +10,6 @@ import pandas as pd
 
 from mlcourse.models.trees.impurity import count, entropy, gini, total
 from mlcourse.models.trees.reading import amount, conditions, number, where
-from mlcourse.models.trees.scores import summarise
 from mlcourse.models.trees.tree import Tree, Visits
 
 if TYPE_CHECKING:
@@ -173,7 +172,7 @@ def work_out(model: "TreeModel", values: np.ndarray, y: np.ndarray, node: int) -
     splits: dict[str, Split | RegressionSplit] = {}
     summaries = {}
     for j, column in enumerate(tree.columns if len(visits.rows) else ()):
-        cells = np.ascontiguousarray(values[:, j : j + 1])
+        cells = values[:, j : j + 1]
         root = Tree.leaf((column,), tree.classes, tree.measure, tree.stats[[node]])
         stump, penalty = model._stump(root, cells, y, visits)
         if branches := conditions(stump, 0):
@@ -197,7 +196,7 @@ def _measure(
     name, child = stump.columns[0].name, stump.answer(cells, visits.rows, visits.nodes)
     rows, branch, weights = visits._replace(nodes=child - 1).where(child > 0)
     if stump.classes is None:
-        return RegressionSplit(name, names, summarise(branch, y[rows], 2, None), stump.impurity[0])
+        return RegressionSplit(name, names, stump.stats[1:], stump.impurity[0])
     counts = count(branch, y[rows], weights, len(names), len(stump.classes))
     used = np.flatnonzero(total(counts))
     missing = float(visits.weights[child < 0].sum())
