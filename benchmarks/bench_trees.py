@@ -84,13 +84,27 @@ def prediction(rows: int) -> Row:
     )
 
 
-def on_a_course_table() -> Iterator[Row]:
-    wine = ml.load("wine")
-    X, y = wine.drop(columns="cultivar"), wine["cultivar"]
-    model, peer, name = ml.CARTClassifier(), DecisionTreeClassifier(), "`DecisionTreeClassifier`"
-    yield race("One full tree on `wine`", name, lambda: model.fit(X, y), lambda: peer.fit(X, y))
-    same = np.testing.assert_array_equal
-    yield race("Predict `wine`", name, lambda: model.predict(X), lambda: peer.predict(X), same)
+def on_a_course_table(name: str, depth: int | None = None, array: bool = False) -> Iterator[Row]:
+    """Its columns of numbers, which are those that scikit-learn can take."""
+    table = ml.load(name)
+    X, y = table.iloc[:, :-1].select_dtypes("number"), table.iloc[:, -1]
+    if array:
+        X, y = X.to_numpy(), y.to_numpy()
+    regression = y.dtype == float
+    model = (ml.CARTRegressor if regression else ml.CARTClassifier)(depth)
+    peer = (DecisionTreeRegressor if regression else DecisionTreeClassifier)(
+        max_depth=depth, random_state=0
+    )
+
+    def agree(a: Any, b: Any) -> None:
+        np.testing.assert_allclose(a.score(X, y), b.score(X, y))
+
+    tree = f"One tree of depth {depth}" if depth else "One full tree"
+    job, theirs = f"{tree} on `{name}`{', as an array' * array}", f"`{type(peer).__name__}`"
+    yield race(job, theirs, lambda: model.fit(X, y), lambda: peer.fit(X, y), agree)
+    yield race(
+        "… and predicting with it", theirs, lambda: model.predict(X), lambda: peer.predict(X)
+    )
 
 
 def chefboost(X: pd.DataFrame, y: pd.Series) -> Row:
@@ -148,7 +162,11 @@ def rows() -> Iterator[Row]:
     yield one_tree(100_000, 2, target=2)
     yield one_tree(5000, 10)
     yield one_tree(5000, None)
-    yield from on_a_course_table()
+    yield from on_a_course_table("wine")
+    yield from on_a_course_table("wine", array=True)
+    yield from on_a_course_table("heart_disease", depth=3)
+    yield from on_a_course_table("auto_mpg")
+    yield from on_a_course_table("digits")
     yield prediction(100)
     yield prediction(100_000)
     yield chefboost(*mixed(10_000))

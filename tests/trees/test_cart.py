@@ -133,6 +133,35 @@ def test_a_huge_target_in_one_node_does_not_blur_a_tiny_one_in_the_next():
     assert model.predict(both)[400:] * 1e9 == pytest.approx(small)
 
 
+@pytest.mark.parametrize("classes", [0, 2, 4])
+@pytest.mark.parametrize("block", [1, 400])
+def test_the_first_column_wins_however_many_are_scanned_at_once(classes, block, monkeypatch):
+    X, y = mixed(3, classes=classes or 10)
+    y, model = y.map(ord), kinds(classes)[0]()
+    expected = model.fit(X, y).text(numbered=True)
+    monkeypatch.setattr("mlcourse.models.trees.scans.BLOCK", block)
+    assert model.fit(X.join(X.add_suffix(" again")), y).text(numbered=True) == expected
+
+
+def test_nodes_are_numbered_level_by_level_from_left_to_right():
+    tree = ml.CARTRegressor().fit(*continuous(0, 0, rows=200)).tree_
+    assert tree.nodes.tolist() == list(range(399))
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+def test_predicting_agrees_with_following_each_row(classes, monkeypatch):
+    monkeypatch.setattr("mlcourse.models.trees.tree.BATCH", 7)
+    X, y = continuous(3, classes, rows=260)
+    X[np.random.default_rng(0).random(X.shape) < [0, 0.1, 0.3, 0.3, 0.6]] = np.nan
+    model, new = kinds(classes)[0]().fit(X[:200], y[:200]), X[200:]
+    new[::5, 0], new[::4, 4] = np.nan, np.finfo(float).max
+    leaves = [model.path(row).nodes[-1] for row in new]
+    expected = model.tree_.decide(model.tree_.value[leaves]).tolist()
+    strided = new.repeat(2, axis=1)[:, ::2]
+    for form in (new, np.asfortranarray(new), strided, pd.DataFrame(new)):
+        assert model.predict(form).tolist() == expected
+
+
 # Stopping rules.
 
 
@@ -239,6 +268,15 @@ def test_a_path_equals_refitting(classes, param, values, fixed):
                     assert line[:, model.classes_] == pytest.approx(model.predict_proba(asked))
                 else:
                     assert line == pytest.approx(model.predict(asked))
+
+
+@pytest.mark.parametrize("cells", [1, 700, 5000])
+def test_a_path_is_the_same_in_small_pieces(cells, monkeypatch):
+    X, y = continuous(0, 0, rows=100)
+    settings = ml.CARTRegressor(), X, y, "alpha", np.linspace(0, 0.3, 20)
+    expected = ml.validation_curve(*settings).cv
+    monkeypatch.setattr("mlcourse.models.trees.forests.MOST_CELLS", cells)
+    assert ml.validation_curve(*settings).cv == pytest.approx(expected)
 
 
 def test_a_path_declines_what_cutting_cannot_give():

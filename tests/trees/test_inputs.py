@@ -185,6 +185,21 @@ def test_swapped_columns_are_named(model):
     numbered = X.set_axis(range(4), axis=1)
     with pytest.raises(ValueError, match="fitted on columns"):
         model.fit(numbered, y).predict(numbered[[1, 0, 2, 3]])
+    years = X.set_axis([1990, 2000, 2010, 2020], axis=1)
+    row, model = years.iloc[2], model.fit(years, y)
+    assert model.path(list(row)).nodes == model.path(row[::-1]).nodes == model.path(row).nodes
+
+
+def test_names_are_kept_and_forgotten_as_in_scikit_learn():
+    X, y = bundled("wine")
+    model = ml.CARTClassifier().fit(X, y)
+    assert (model.feature_names_in_.tolist(), model.n_features_in_) == (list(X), 13)
+    with pytest.warns(UserWarning, match="does not have valid feature names"):
+        model.predict(X.to_numpy())
+    model.fit(X.to_numpy()[:, :2], y)
+    assert not hasattr(model, "feature_names_in_") and model.n_features_in_ == 2
+    with pytest.raises(ValueError, match="X has 13 features"):
+        model.predict(X.to_numpy())
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Decision trees: three ways to grow one structure.
 
 Read ``impurity`` and ``tree`` first, then ``id3``, ``c45`` and ``cart``, then ``pruning``.
+CART's search runs from ``growth`` through ``scans`` to ``scores`` and ``subsets``.
 """
 
 from mlcourse.models.trees.c45 import C45

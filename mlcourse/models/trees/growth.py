@@ -73,6 +73,6 @@ def _attach(tree: Tree, levels: list[tuple], scans: Scans) -> Tree:
 
     # A node's missing rows came first in its scan, and went left, or came last, and went right.
     side, index = np.isnan([cells(firsts[::2]), cells(lasts[1::2])]).nonzero()
-    routes = np.concatenate([routes, np.array([nodes[index], 0 * index, side]).T])
-    owner, code, branch = routes.T
-    return tree.split(nodes, questions, (np.searchsorted(nodes, owner), code, branch), stats)
+    routes[:, 0] = nodes.searchsorted(routes[:, 0])
+    routes = np.concatenate([routes, np.array([index, 0 * index, side]).T])
+    return tree.split(nodes, questions, tuple(routes.T), stats)

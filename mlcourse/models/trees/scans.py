@@ -79,12 +79,9 @@ class Scans:
         scan, cut = np.divmod(best, self.entries.shape[1])
         n_left = level.n_left[cut].astype(np.int64)
         places = runs(best + 1 - n_left, sizes)
-        nodes, entries, routes = (
-            level.nodes.eldest + divided,
-            pick(self.entries, places),
-            NO_CATEGORIES,
-        )
-        if self.any_categorical:
+        nodes, routes = level.nodes.eldest + divided, NO_CATEGORIES
+        entries = pick(self.entries, places)  # of each node, in the scan that it chose
+        if self.any_categorical:  # put the rows of the left set first, as if a cut parted them
             scans, right = scan.repeat(sizes), places > best.repeat(sizes)
             right = np.where(self.categorical[scans], pick(goes_right, places), right)
             owner = nodes.repeat(sizes)

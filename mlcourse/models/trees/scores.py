@@ -37,15 +37,11 @@ class Generation:
         n_classes: int | None,
         eldest: int = 0,
     ) -> None:
-        self.rows, self.sizes, self.y, self.n_classes, self.eldest = (
-            rows,
-            sizes,
-            y,
-            n_classes,
-            eldest,
-        )
+        self.rows, self.sizes, self.eldest = rows, sizes, eldest
+        self.y, self.n_classes = y, n_classes
         self.starts = np.add.accumulate(sizes) - sizes
-        self.node, self.own = np.arange(len(sizes)).repeat(sizes), pick(y, rows)
+        self.node = np.arange(len(sizes)).repeat(sizes)
+        self.own = pick(y, rows)  # each row's class, or in the end its y less its node's mean
         if n_classes is None:
             # Measuring from a member keeps equal values exactly equal.
             anchor = np.minimum.reduceat(self.own, self.starts)
@@ -58,7 +54,7 @@ class Generation:
             self.stats = count(self.node, self.own, None, len(sizes), n_classes)
             self.purity = total(self.stats * self.stats)
             self.squares = sizes - self.purity / sizes
-        self.mixed = self.squares > 0
+        self.mixed = self.squares > 0  # squares is size × impurity
 
     def children(self, rows: np.ndarray, sizes: np.ndarray) -> "Generation":
         return Generation(rows, sizes, self.y, self.n_classes, self.eldest + len(self.sizes))
