@@ -31,7 +31,8 @@ def squared_cost(y: ArrayLike, predicted: ArrayLike) -> float:
     """
     y, predicted = numbers(y, "y"), numbers(predicted, "predicted")
     same_length(y=y, predicted=predicted)
-    return float(squared_loss(y, predicted).mean())
+    misses = predicted - y
+    return float(np.einsum("i,i", misses, misses) / (2 * len(y)))
 
 
 def error_rate(y: ArrayLike, predicted: ArrayLike) -> float:

@@ -49,6 +49,9 @@ def listed(values: Iterable[Any], name: str) -> list[Any]:
 
 def numbers(values: ArrayLike, name: str) -> np.ndarray:
     """One finite float per row."""
+    floats = type(values) is np.ndarray and values.dtype == float and values.ndim == 1
+    if floats and (array := np.asarray(values)).size and np.isfinite(array).all():
+        return array  # the usual case, checked in one pass
     array = column(values, name)
     try:
         array = array.astype(float, copy=False)

@@ -21,7 +21,9 @@ class Part(NamedTuple):
 
 def take(data: Any, rows: np.ndarray) -> Any:
     """Rows by position, from an array, a list or a pandas object."""
-    return data[rows] if isinstance(data, np.ndarray) else _safe_indexing(data, rows)
+    if not isinstance(data, np.ndarray):
+        return _safe_indexing(data, rows)
+    return data.take(rows, axis=0) if data.flags.c_contiguous else data[rows]  # whichever is faster
 
 
 def split(
@@ -101,6 +103,7 @@ def mixed(rows: np.ndarray, y: np.ndarray, by_class: bool, rng: np.random.Genera
         return rows
     codes = pd.factorize(y[rows])[0]
     counts = np.bincount(codes)
+    codes = codes.astype(np.min_scalar_type(len(counts)))  # numpy sorts small integers faster
     rank = np.empty(len(rows))
     rank[np.argsort(codes, kind="stable")] = np.concatenate([np.arange(n) for n in counts])
     progress = np.where(rank == 0, 0, (rank + 0.5) / counts[codes])
@@ -110,7 +113,8 @@ def mixed(rows: np.ndarray, y: np.ndarray, by_class: bool, rng: np.random.Genera
 def _looks_like_labels(y: np.ndarray) -> bool:
     if y.dtype.kind not in "iuf":
         return True
-    return bool((y % 1 == 0).all()) and len(pd.unique(y)) <= min(20, len(y) // 2)
+    whole = y.dtype.kind != "f" or bool((y % 1 == 0).all())
+    return whole and len(pd.unique(y)) <= min(20, len(y) // 2)
 
 
 def _cuts(m: int, fractions: float | Sequence[float]) -> np.ndarray:
