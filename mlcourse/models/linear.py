@@ -1,14 +1,13 @@
 """Polynomial regression with a penalty λ (ridge regression)."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
 from mlcourse.inputs import Fold, numbers
-from mlcourse.models.features import Scaling, expand, ignoring_rounding, term_count
+from mlcourse.models.features import Scaling, expand, ignoring_rounding, stacked, term_count
 from mlcourse.models.polynomial import PolynomialModel
 from mlcourse.models.reading import as_features
 from mlcourse.models.threads import one_thread
@@ -96,7 +95,7 @@ class PolynomialRegression(RegressorMixin, PolynomialModel):
         degrees, lams = self._settings(param, values)
         x = as_features(X)
         counts = [term_count(len(x), degree) for degree in degrees]
-        for rows, m in _stacked(folds, max(counts)):
+        for rows, m in stacked(folds, BLOCK // max(counts)):
             chosen = x.take(rows, axis=1).swapaxes(0, 1)
             terms = expand(Scaling.of(chosen[..., :m])(chosen), max(degrees))
             data = Compressed(terms[..., :m], y[rows[:, :m]])
@@ -104,14 +103,6 @@ class PolynomialRegression(RegressorMixin, PolynomialModel):
             for i, count in enumerate(counts):
                 weights[:, i, :, :count] = data.weights(count - 1, lams)
             yield from map(_in_blocks, weights.reshape(len(rows), len(values), -1), terms)
-
-
-def _stacked(folds: Sequence[Fold], terms: int) -> Iterator[tuple[np.ndarray, int]]:
-    """Neighbouring folds of equal size as one array of rows, and how many of those rows train."""
-    for (m, held_out), alike in groupby(folds, key=lambda fold: tuple(map(len, fold))):
-        group, step = list(alike), max(1, BLOCK // (terms * (m + held_out)))
-        for start in range(0, len(group), step):
-            yield np.array([np.concatenate(fold) for fold in group[start : start + step]]), m
 
 
 def _in_blocks(weights: np.ndarray, terms: np.ndarray) -> Iterator[np.ndarray]:
