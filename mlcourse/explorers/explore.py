@@ -56,8 +56,16 @@ class OwnDrawing(Panel):
         super().__init__(lambda **everything: None)
         self.draw = draw
         self.printed: dict[str, str] = {}
+        self.latest: tuple[Position, Figure] | None = None
 
     def figure(self, position: Position) -> Figure:
+        """A frame and its still ask for the same position in turn, and the function runs once."""
+        if not self.latest or any(self.latest[0][k] is not v for k, v in position.items()):
+            self.latest = position, self._new_figure(position)
+        self.latest[1].set_dpi(72)
+        return self.latest[1]
+
+    def _new_figure(self, position: Position) -> Figure:
         before = set(plt.get_fignums())
         with plt.ioff(), patch.object(plt, "show"), redirect_stdout(StringIO()) as printed:
             try:
@@ -71,9 +79,8 @@ class OwnDrawing(Panel):
         if not figure.axes:
             raise ValueError("The drawing function drew nothing. Use plt, or take an argument ax.")
         self.printed[repr(position)] = printed.getvalue().strip()
-        figure.set_dpi(72)
         if figure.get_layout_engine() is None:
-            figure.set_layout_engine("tight")
+            figure.set_layout_engine("tight", rect=None)  # with a rect, it measures twice
         return figure
 
 

@@ -140,6 +140,15 @@ def test_explore_draws_each_position_and_leaves_no_figure_open(draw):
     assert plt.get_fignums() == before
 
 
+def test_explore_runs_the_function_once_for_each_position():
+    calls = []
+    explorer = ml.explore(lambda ax, n: calls.append(n), n=(1, 3))
+    explorer.still()
+    scene = explorer.scene()
+    assert calls == [1, 2, 3]
+    assert scene["panels"][0]["size"] == ml.explore(with_axes, n=[1]).scene()["panels"][0]["size"]
+
+
 @pytest.mark.parametrize(
     "ranges, cause",
     [
