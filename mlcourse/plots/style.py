@@ -1,5 +1,6 @@
 """The course's look: one colour per role, from Okabe and Ito's colour-blind-safe palette."""
 
+import sys
 from typing import Any
 
 import matplotlib as mpl
@@ -75,9 +76,7 @@ def class_colour(k: int) -> str:
 
 def use_style() -> None:
     """Give your own matplotlib figures the course's look, sharp on a high-density screen."""
-    from IPython import get_ipython
-
-    if get_ipython() is not None:
+    if "IPython" in sys.modules and sys.modules["IPython"].get_ipython():  # slow to import
         from matplotlib_inline.backend_inline import set_matplotlib_formats
 
         set_matplotlib_formats("retina")
