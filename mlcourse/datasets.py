@@ -1,6 +1,6 @@
 """The tables that come with the course. ``data/README.md`` credits their makers."""
 
-from pathlib import Path
+from functools import cache
 
 import pandas as pd
 
@@ -9,11 +9,18 @@ from mlcourse.files import bundled
 
 def load(name: str) -> pd.DataFrame:
     """Return a bundled table by name, such as ``"auto_mpg"``. The target is its last column."""
+    table = _original(name).copy()
+    table.columns = table.columns.copy(deep=True)  # which DataFrame.copy leaves shared
+    return table
+
+
+@cache
+def _original(name: str) -> pd.DataFrame:
     if name == "digits":
         from sklearn.datasets import load_digits
 
         return load_digits(as_frame=True).frame.rename(columns={"target": "digit"})
-    tables: dict[str, Path] = {path.stem: path for path in bundled("data").glob("*.csv")}
+    tables = {path.stem: path for path in bundled("data").glob("*.csv")}
     if name not in tables:
         raise ValueError(
             f"There is no bundled table called {name!r}. Choose from "
