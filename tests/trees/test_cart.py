@@ -143,6 +143,13 @@ def test_the_first_column_wins_however_many_are_scanned_at_once(classes, block, 
     assert model.fit(X.join(X.add_suffix(" again")), y).text(numbered=True) == expected
 
 
+@pytest.mark.parametrize(("step", "question"), [(2, "x0 ≤ 1.5"), (3, "x1 ≤ 0.5")])
+def test_a_near_tie_settles_the_column_and_then_the_cut(step, question):
+    """x0 ≤ 2.5 scores 0.83e-12 more than x0 ≤ 1.5, and x1 ≤ 0.5 ``step`` times as much more."""
+    X, y = [[0, 1], [1, 0], [2, 1], [3, 0], [4, 1]], [0, -step, 1e12, -step, -1]
+    assert ml.CARTRegressor(1).fit(X, y).text().startswith(question)
+
+
 def test_nodes_are_numbered_level_by_level_from_left_to_right():
     tree = ml.CARTRegressor().fit(*continuous(0, 0, rows=200)).tree_
     assert tree.nodes.tolist() == list(range(399))

@@ -125,8 +125,8 @@ class Scans:
                 scores[sets] = 0
                 scores[np.ix_(sets, level.starts)] = by_node
             top = np.maximum(top, np.maximum.reduceat(np.maximum.reduce(scores), level.starts))
-            near = (scores >= (top - TIE).repeat(level.sizes)).ravel().nonzero()[0]
-            np.minimum.at(best, level.node[near % n], near + block.start * n)
+            near, places = _near_top(scores, top, level)
+            np.minimum.at(best, level.node[places], near + block.start * n)
         return best, goes_right
 
     def divide(self, children: Generation, is_open: np.ndarray) -> None:
@@ -145,3 +145,15 @@ class Scans:
             ]
             np.concatenate(sides, axis=1, out=kept[block])
         self.entries = kept
+
+
+def _near_top(scores: np.ndarray, top: np.ndarray, level: Level) -> tuple[np.ndarray, np.ndarray]:
+    """The cuts that tie with their scan's best, where that ties with the top, and their places."""
+    bar = (top - 2 * TIE).repeat(level.sizes)
+    near = (scores >= bar).ravel().nonzero()[0]
+    places = near % len(bar)
+    if np.count_nonzero(pick(scores, near) < bar[places] + TIE):  # rare: not all tie with the top
+        own = np.maximum.reduceat(scores, level.starts, axis=1).repeat(level.sizes, axis=1)
+        near = np.flatnonzero((own >= bar + TIE) & (scores >= own - TIE))
+        places = near % len(bar)
+    return near, places

@@ -8,6 +8,7 @@ Trees are never changed, only copied, and a node keeps its number when a tree is
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import getitem
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -320,14 +321,14 @@ class Tree:
         for rows in _batches(len(values)):
             at = nodes[rows]
             while len(rows):
-                starts = rows * width
+                starts, get = rows * width, pick if len(rows) > 500 else getitem  # the quicker
                 for _ in range(5):
-                    cell = pick(cells, starts + pick(column, at))
+                    cell = get(cells, starts + get(column, at))
                     if gaps:
-                        cell = np.fmin(cell, pick(self._stand_in, at))
-                    at = pick(first, at) + (cell > pick(threshold, at))
+                        cell = np.fmin(cell, get(self._stand_in, at))
+                    at = get(first, at) + (cell > get(threshold, at))
                 nodes[rows] = at
-                moving = (pick(first, at) != at).nonzero()[0]
+                moving = (get(first, at) != at).nonzero()[0]
                 rows, at = rows[moving], at[moving]
         return nodes
 
@@ -391,5 +392,5 @@ def runs(starts: np.ndarray | int, lengths: np.ndarray) -> np.ndarray:
 
 
 def pick(array: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """``array.ravel()[places]``, in numpy's quickest way."""
+    """``array.ravel()[places]``, in numpy's quickest way for many places."""
     return array.take(places, mode="wrap")
