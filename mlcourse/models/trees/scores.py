@@ -7,10 +7,10 @@ removes S² × n / (n_left × n_right) from the node's summed squared deviations
 A score is 1 + the fraction of the node's impurity removed, or 0 where no split is allowed.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mlcourse.models.trees.impurity import count, total
 from mlcourse.models.trees.tree import pick, runs
@@ -21,7 +21,7 @@ NO_SPLIT = 0.5
 TIE = 1e-12  # splits whose scores are this close are equal; the first column and lowest cut win
 
 
-def summarise(y: np.ndarray, sizes: Sequence[int], n_classes: int | None) -> np.ndarray:
+def summarise(y: np.ndarray, sizes: ArrayLike, n_classes: int | None) -> np.ndarray:
     """The ``stats`` of nodes whose targets lie end to end."""
     return Generation(np.arange(len(y)), np.array(sizes), y, n_classes).stats
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from mlcourse.models.trees.impurity import count, entropy, gini, total
 from mlcourse.models.trees.reading import amount, conditions, number, where
+from mlcourse.models.trees.scores import summarise
 from mlcourse.models.trees.tree import Tree, Visits
 
 if TYPE_CHECKING:
@@ -196,7 +197,8 @@ def _measure(
     name, child = stump.columns[0].name, stump.answer(cells, visits.rows, visits.nodes)
     rows, branch, weights = visits._replace(nodes=child - 1).where(child > 0)
     if stump.classes is None:
-        return RegressionSplit(name, names, stump.stats[1:], stump.impurity[0])
+        stats = summarise(y[rows[branch.argsort(kind="stable")]], np.bincount(branch), None)
+        return RegressionSplit(name, names, stats, stump.impurity[0])
     counts = count(branch, y[rows], weights, len(names), len(stump.classes))
     used = np.flatnonzero(total(counts))
     missing = float(visits.weights[child < 0].sum())
