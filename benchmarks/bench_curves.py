@@ -42,7 +42,8 @@ def same_curve(ours: Any, theirs: Any) -> None:
 
 def sweep(job: str, ours: Callable, theirs: Callable, target: float | None) -> Iterator[Row]:
     yield race(job, "scikit-learn", ours, theirs, same_curve, target)
-    yield Row("… its peak memory", "scikit-learn", *map(peak_megabytes, (ours, theirs)), 0.5, "MB")
+    our_peak, their_peak = map(peak_megabytes, (ours, theirs))
+    yield Row("… its peak memory", "scikit-learn", our_peak, their_peak, 0.5, "MB")
 
 
 def curves(m: int, lam_target: float | None) -> Iterator[Row]:
@@ -71,12 +72,12 @@ def curves(m: int, lam_target: float | None) -> Iterator[Row]:
     )
     test = wave(m // 2)
     yield race(
-        f"bias-variance, 200 refits, {m:,} rows",
+        f"`bootstrap_bias_variance`, 200 refits, {m:,} rows",
         "mlxtend",
         partial(ml.bootstrap_bias_variance, model, X, y, *test),
         partial(bias_variance_decomp, pipeline, X, y, *test, loss="mse", random_seed=0),
         lambda ours, theirs: close([ours.bias2, ours.variance], theirs[1:]),
-        20 if m <= 1000 else None,
+        20,
     )
 
 

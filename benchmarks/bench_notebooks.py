@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -53,11 +53,15 @@ def draw(lam):
     right.legend()
     plt.show()
 """
+PICTURE = ".panels, .jp-RenderedImage img"
 # Resolves with the milliseconds from the next key press until the new picture has been painted.
 STOPWATCH = """cell => {
     const root = cell.shadowRoot ?? cell.querySelector(".mlcourse-picture")?.shadowRoot;
+    let changes = 0;
+    const watcher = new MutationObserver(() => changes++);
+    if (root) watcher.observe(root, { childList: true, subtree: true });
     const look = () => {
-        if (root) return root.querySelector(".caption").textContent;
+        if (root) return changes;
         const image = cell.querySelector(".jp-RenderedImage img");
         return image?.complete && image.naturalWidth ? image.src : before;
     };
@@ -73,15 +77,17 @@ STOPWATCH = """cell => {
 }"""
 
 
-def latency(figure: Locator) -> float:
-    """The median over 40 moves, in seconds."""
-    figure.locator(".panels, .jp-RenderedImage img").first.wait_for()
-    figure.get_by_role("slider").focus()
+def latency(
+    figure: Locator, keys: Sequence[str] = ("ArrowRight",) * 40, slider: int = 0, rest: int = 150
+) -> float:
+    """The median over the key presses, in seconds. ``rest`` is the milliseconds between them."""
+    figure.locator(PICTURE).first.wait_for()
+    figure.get_by_role("slider").nth(slider).focus()
     times = []
-    for move in range(40):
+    for move, key in enumerate(keys):
         figure.evaluate(STOPWATCH)
-        figure.page.wait_for_timeout(150 + move % 17)  # land at every phase of the screen's frame
-        figure.page.keyboard.press("ArrowRight")
+        figure.page.wait_for_timeout(rest + move % 17)  # land at every phase of the screen's frame
+        figure.page.keyboard.press(key)
         times.append(figure.page.evaluate("window.stopwatch") / 1000)
     return statistics.median(times)
 
