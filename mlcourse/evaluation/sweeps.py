@@ -12,11 +12,13 @@ chances. ``param`` is None when nothing varies. A model that has no short cut re
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from copy import copy
+from itertools import groupby, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from scipy.sparse import issparse
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
@@ -26,16 +28,25 @@ from sklearn.utils import get_tags
 from mlcourse import costs
 from mlcourse.evaluation.splits import take
 from mlcourse.inputs import Fold, column, numbers, same_length
+from mlcourse.models.preparation import Prepare
 from mlcourse.models.threads import one_thread
 
 Cost = Callable[[Any, Any], float]
 Blocks = Iterable[np.ndarray]
+STACKED_CELLS = 500_000  # in the folds' tables that are given to one path
 
 LOSSES: dict[Cost, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     costs.squared_cost: costs.squared_loss,
     costs.error_rate: costs.zero_one_loss,
     costs.log_cost: costs.log_loss,
 }
+
+
+class Together(tuple[str, ...]):
+    """Settings that vary at once, each value being a tuple. Only CART's path is given these."""
+
+
+Param = str | Together | None
 
 
 class Problem:
@@ -67,45 +78,83 @@ class Problem:
             self.target, self.classes = pd.factorize(self.y, sort=True)
 
     def errors(
-        self, folds: Sequence[Fold], param: str | None = None, values: Sequence[Any] = (None,)
+        self, folds: Sequence[Fold], param: Param = None, values: Sequence[Any] = (None,)
     ) -> tuple[np.ndarray, np.ndarray]:
         """The training errors and the held-out errors, each values × folds."""
-        table = []
         with self.threads():
-            for fold, blocks in zip(folds, self.predictions(folds, param, values), strict=True):
-                truth, m = self.target[np.concatenate(fold)], len(fold[0])
-                table.append(np.hstack([self._score(truth, block, m) for block in blocks]))
+            return self.errors_of(folds, self.predictions(folds, param, values))
+
+    def errors_of(
+        self, folds: Sequence[Fold], predictions: Iterable[Blocks]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        table = []
+        for fold, blocks in zip(folds, predictions, strict=True):
+            truth, m = self.target[np.concatenate(fold)], len(fold[0])
+            table.append(np.concatenate([self._score(truth, block, m) for block in blocks], axis=1))
         train, held_out = np.stack(table, axis=-1)
         if not (np.isfinite(train).all() and np.isfinite(held_out).all()):
             raise ValueError("An error came out as NaN or infinite: a fit diverged or overflowed.")
         return train, held_out
 
     def predictions(
-        self, folds: Sequence[Fold], param: str | None = None, values: Sequence[Any] = (None,)
+        self, folds: Sequence[Fold], param: Param = None, values: Sequence[Any] = (None,)
     ) -> Iterable[Blocks]:
         """For each fold, blocks of predictions as ``predict_path`` gives them."""
         if len(values) == 0:
             raise ValueError(f"There are no values of {param} to try.")
-        if param is not None and param not in (known := list(self.model.get_params())):
-            known = [name for name in known if name.endswith(f"__{param}")] or known
-            raise ValueError(f"The model has no setting {param!r}. It has: {', '.join(known)}.")
-        if _has_path(self.model):
+        for wanted in _names(param):
+            if wanted not in (known := list(self.model.get_params())):
+                known = [name for name in known if name.endswith(f"__{wanted}")] or known
+                raise ValueError(
+                    f"The model has no setting {wanted!r}. It has: {', '.join(known)}."
+                )
+        if _has_path(self.model) and self._has_every_class(self.target):
             path = self.model.predict_path(
                 self.X, self.target, folds, param, values, self.probability
             )
             if path is not None:
                 return path
-        if _ends_in_path(self.model, param):
+        through, alone = _ends_in_path(self.model, param), effective_n_jobs(self.n_jobs) == 1
+        if through and alone and len(self.model) == 2 and type(self.model[0]) is Prepare:
+            tables = self.model[0].each_fold(self.X, folds)
+            return self.on_tables(self.model[-1], tables, folds, _of_last_step(param), values)
+        if through:
             jobs = (delayed(self._through_pipeline)(fold, param, values) for fold in folds)
             return Parallel(self.n_jobs, return_as="generator")(jobs)
         jobs = (delayed(self._refit)(fold, param, value) for fold in folds for value in values)
         lines = Parallel(self.n_jobs, return_as="generator")(jobs)
         return _in_runs(lines, len(values), len(folds))
 
+    def on_tables(
+        self,
+        model: Any,
+        tables: Iterable[np.ndarray],
+        folds: Sequence[Fold],
+        param: Param = None,
+        values: Sequence[Any] = (None,),
+    ) -> Iterator[Blocks]:
+        """Predictions when each fold has its own table: its training rows, then those held out.
+
+        Tables of one width are laid end to end, so that one path can serve them all.
+        """
+        pairs = zip(tables, folds, strict=True)
+        for width, alike in groupby(pairs, key=lambda pair: pair[0].shape[1]):
+            while batch := list(islice(alike, max(1, STACKED_CELLS // (width * len(self.y))))):
+                parts = [rows for _, fold in batch for rows in fold]
+                rows, ends = np.concatenate(parts), np.cumsum([0, *map(len, parts)])
+                laid, renumbered = copy(self), list(map(np.arange, ends[:-1], ends[1:]))
+                laid.model, laid.X = model, np.concatenate([table for table, _ in batch])
+                laid.y, laid.target = self.y[rows], self.target[rows]
+                own_folds = list(zip(renumbered[::2], renumbered[1::2], strict=True))
+                yield from laid.predictions(own_folds, param, values)
+
     def threads(self) -> AbstractContextManager:
         """One for the course's models. Any other estimator keeps as many as it likes."""
         ours = _has_path(self.model) or _ends_in_path(self.model, None)
         return one_thread() if ours else nullcontext()
+
+    def _has_every_class(self, codes: np.ndarray) -> bool:
+        return self.classes is None or np.bincount(codes, minlength=len(self.classes)).all().item()
 
     def _score(self, truth: np.ndarray, block: np.ndarray, m: int) -> np.ndarray:
         """The cost of each line of a block, on its first ``m`` rows and on the rest."""
@@ -117,10 +166,12 @@ class Problem:
         parts = (slice(m), slice(m, None))
         return np.array([[self.cost(truth[part], line[part]) for line in block] for part in parts])
 
-    def _refit(self, fold: Fold, param: str | None, value: Any) -> np.ndarray:
+    def _refit(self, fold: Fold, param: Param, value: Any) -> np.ndarray:
         model = clone(self.model)
-        if param is not None:
-            model.set_params(**{param: clone(value, safe=False)})
+        for name, own in zip(
+            _names(param), value if type(param) is Together else [value], strict=False
+        ):
+            model.set_params(**{name: clone(own, safe=False)})
         if self.classes is not None and len(self.classes) > 1 and not np.ptp(self.target[fold[0]]):
             model = DummyClassifier()  # the rows of a rare class were all held out
         model.fit(take(self.X, fold[0]), self.y[fold[0]])
@@ -135,7 +186,7 @@ class Problem:
         chances[0][:, code_of(model.classes_)] = known
         return chances
 
-    def _through_pipeline(self, fold: Fold, param: str | None, values: Sequence[Any]) -> Blocks:
+    def _through_pipeline(self, fold: Fold, param: Param, values: Sequence[Any]) -> Blocks:
         """Fit the steps before the model once, then take the model's short cut."""
         train, rows = fold[0], np.concatenate(fold)
         before, last = clone(self.model[:-1]), self.model[-1]
@@ -146,8 +197,8 @@ class Problem:
         if not issparse(fitted):
             X = pd.concat(tables) if isinstance(fitted, pd.DataFrame) else np.concatenate(tables)
             y, m = self.target[np.concatenate([train, rows])], len(train)
-            inner, name = [(np.arange(m), np.arange(m, len(y)))], param and param.split("__", 1)[1]
-            if self.classes is None or len(np.unique(y)) == len(self.classes):
+            inner, name = [(np.arange(m), np.arange(m, len(y)))], _of_last_step(param)
+            if self._has_every_class(y):
                 path = last.predict_path(X, y, inner, name, values, self.probability)
         if path is None:
             return [self._refit(fold, param, value) for value in values]
@@ -164,10 +215,20 @@ def _has_path(model: Any) -> bool:
     return False
 
 
-def _ends_in_path(model: Any, param: str | None) -> bool:
+def _ends_in_path(model: Any, param: Param) -> bool:
     if type(model) is not Pipeline or len(model) < 2 or not _has_path(model[-1]):
         return False
-    return param is None or param.startswith(model.steps[-1][0] + "__")
+    return all(name.startswith(model.steps[-1][0] + "__") for name in _names(param))
+
+
+def _names(param: Param) -> tuple[str, ...]:
+    return param if isinstance(param, Together) else () if param is None else (param,)
+
+
+def _of_last_step(param: Param) -> Param:
+    """What a pipeline's last step calls the setting."""
+    names = Together(name.split("__", 1)[1] for name in _names(param))
+    return names if isinstance(param, Together) else names[0] if names else None
 
 
 def _in_runs(lines: Iterator[np.ndarray], length: int, runs: int) -> Iterator[Blocks]:

@@ -49,7 +49,9 @@ class Recipe(NamedTuple):
     def of(cls, numbers: np.ndarray, codes: np.ndarray, words: list[pd.Index]) -> Self:
         ordered, known = np.sort(numbers), np.count_nonzero(numbers == numbers, axis=1)
         low, high = ordered[np.arange(len(numbers)), [(known - 1) // 2, known // 2]]
-        one_hots = [OneHot.of(line, len(kinds) + 1) for line, kinds in zip(codes, words, strict=True)]
+        one_hots = [
+            OneHot.of(line, len(kinds) + 1) for line, kinds in zip(codes, words, strict=True)
+        ]
         return cls(np.where(known > 0, low / 2 + high / 2, 0), one_hots)
 
     def __call__(self, numbers: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -92,7 +94,7 @@ class Prepare(TransformerMixin, BaseEstimator):
         table = _table(X)
         validate_data(self, table, skip_check_array=True)
         numeric = np.array([kind.kind in "biuf" for kind in table.dtypes])
-        self.numeric_, self.text_ = np.flatnonzero(numeric), np.flatnonzero(~numeric)
+        self.numeric_, self.text_ = np.flatnonzero(numeric), np.flatnonzero(~numeric).tolist()
         texts = [_words(table, i) for i in self.text_]
         self.words_ = [pd.Index(sorted(set(found)), dtype=object) for _, found in texts]
         numbers, codes = self._coded(table, texts)
@@ -103,7 +105,9 @@ class Prepare(TransformerMixin, BaseEstimator):
         """The numbers, with NaN for gaps, and the words' codes: both columns × rows."""
         codes = np.empty((len(texts), len(table)), dtype=np.intp)
         for line, words, (places, found) in zip(codes, self.words_, texts, strict=True):
-            line[:] = np.append(words.get_indexer(pd.Index(found, dtype=object)), len(words))[places]
+            line[:] = np.append(words.get_indexer(pd.Index(found, dtype=object)), len(words))[
+                places
+            ]
         return _floats(table.take(self.numeric_, axis=1)), codes
 
     def __sklearn_tags__(self) -> Tags:
@@ -131,7 +135,9 @@ def _floats(table: pd.DataFrame) -> np.ndarray:
                 table.isetitem(i, table.iloc[:, i].astype("Float64"))
             except (TypeError, ValueError):
                 name = table.columns[i]
-                raise ValueError(f"Column {name!r} held numbers in training, but now text.") from None
+                raise ValueError(
+                    f"Column {name!r} held numbers in training, but now text."
+                ) from None
     numbers = table.to_numpy(dtype=float, na_value=np.nan).T
     if (infinite := np.isinf(numbers).any(axis=1)).any():
         raise ValueError(f"Column {table.columns[infinite.argmax()]!r} holds an infinite value.")
