@@ -30,6 +30,16 @@ def likeliest(scores: np.ndarray) -> np.ndarray:
     return (scores[0] >= 0).astype(int) if len(scores) == 1 else scores.argmax(axis=0)
 
 
+def answers(scores: np.ndarray, probability: bool) -> np.ndarray:
+    """From scores, outputs × models × rows, to each model's class for each row, or its chances."""
+    return np.moveaxis(np.exp(log_chances(scores)), 0, -1) if probability else likeliest(scores)
+
+
+def every_fold_has_every_class(codes: np.ndarray, folds: Sequence[Fold]) -> bool:
+    classes = max(2, codes.max() + 1)
+    return all(np.bincount(codes[train], minlength=classes).all() for train, _ in folds)
+
+
 def _design(
     x: np.ndarray, m: int, degree: int, rough: bool = False
 ) -> tuple[np.ndarray, Scaling, Scaling]:
@@ -89,8 +99,8 @@ class LogisticRegression(ClassifierMixin, PolynomialModel):
     ) -> Iterator[Iterator[np.ndarray]] | None:
         """Folds and λs side by side; see ``evaluation.sweeps``."""
         degrees, lams = self._settings(param, values)
-        x, classes = as_features(X), y.max() + 1
-        if classes < 2 or not all(np.bincount(y[t], minlength=classes).all() for t, _ in folds):
+        x = as_features(X)
+        if not every_fold_has_every_class(y, folds):
             return None
         counts, solvers = [term_count(len(x), degree) for degree in degrees], dict[Any, Any]()
 
@@ -103,7 +113,7 @@ class LogisticRegression(ClassifierMixin, PolynomialModel):
                 for theta in _along(features[:, :count, :m], y[rows[:, :m]], lams, solvers)
             ]
             for i, own in enumerate(features):
-                yield map(partial(_answers, own, probability), [theta[i] for theta in thetas])
+                yield map(partial(_predictions, own, probability), [theta[i] for theta in thetas])
 
         stacks = stacked(folds, BLOCK // max(counts))
         return (blocks for rows, m in stacks for blocks in side_by_side(rows, m))
@@ -131,8 +141,8 @@ def _along(
         yield theta
 
 
-def _answers(features: np.ndarray, probability: bool, theta: np.ndarray) -> np.ndarray:
-    """For each λ of one fold, the class of each row, or its chances."""
+def _predictions(features: np.ndarray, probability: bool, theta: np.ndarray) -> np.ndarray:
+    """A line for each λ of one fold."""
     lams, outputs, n = theta.shape
-    scores = (theta.reshape(-1, n) @ features[:n]).reshape(lams, outputs, -1).swapaxes(0, 1)
-    return np.moveaxis(np.exp(log_chances(scores)), 0, -1) if probability else likeliest(scores)
+    scores = (theta.reshape(-1, n) @ features[:n]).reshape(lams, outputs, -1)
+    return answers(scores.swapaxes(0, 1), probability)

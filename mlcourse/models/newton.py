@@ -110,10 +110,16 @@ def minimise(
             solver, pull, due = objective.solver(h, going), cost + np.inf, count + patience
         gradient = objective.gradient(theta, h)
         newton = solver(gradient) if solver else gradient
-        direction = newton + direction * np.maximum(per_fit(newton, gradient - before) / pull, 0)
-        before, pull = gradient, per_fit(newton, gradient) + TINY
-        change, slope = objective.scores(direction), per_fit(direction, gradient)
-        step = going * slope / (objective.bend(direction, change, h) + TINY)
+        if exact:
+            direction, pull, step = newton, per_fit(newton, gradient), going
+            change, slope = objective.scores(direction), pull
+        else:
+            direction = newton + direction * np.maximum(
+                per_fit(newton, gradient - before) / pull, 0
+            )
+            before, pull = gradient, per_fit(newton, gradient) + TINY
+            change, slope = objective.scores(direction), per_fit(direction, gradient)
+            step = going * slope / (objective.bend(direction, change, h) + TINY)
         going = going * (np.maximum(step * slope, pull) > enough)
         ceiling = cost + 10 * np.finfo(kind).eps
         while True:

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse, stats
 from sklearn.compose import make_column_transformer
-from sklearn.dummy import DummyRegressor
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_validate
@@ -20,7 +20,6 @@ from sklearn.tree import DecisionTreeRegressor
 
 import mlcourse as ml
 from mlcourse.evaluation.curves import Curve
-from mlcourse.evaluation.diagnosis.reference import KernelClassifier, KernelRegressor
 from mlcourse.evaluation.diagnosis.remedies import more_data
 
 NOISE_FLOOR = 0.3**2 / 2
@@ -292,13 +291,52 @@ def test_each_refusal_names_its_cause(change, cause):
         ml.diagnose(**{"model": LINE, "X": X60, "y": Y60} | change)
 
 
-def test_the_kernel_references_come_near_the_noise_among_useless_columns():
-    (X, y), (fresh, truth) = bowl(2_000, 12), bowl(2_000, 12, seed=1)
-    for rows in (150, 2_000):
-        predicted = KernelRegressor().fit(X[:rows], y[:rows]).predict(fresh)
-        assert ml.squared_cost(truth, predicted) < 1.4 * NOISE_FLOOR
-    bands = KernelClassifier().fit(X[:300], np.digitize(X[:300, 0], [-1, 1])).predict(fresh)
-    assert ml.error_rate(np.digitize(fresh[:, 0], [-1, 1]), bands) < 0.05
+@pytest.mark.parametrize("cost", [ml.error_rate, ml.log_cost])
+def test_the_baseline_is_scikit_learns_dummy(cost):
+    X, y = bowl(90)
+    labels = np.array(list("cab"))[np.digitize(y, [0.5, 3])]
+    found = ml.diagnose(ml.LogisticRegression(), X, labels, cost=cost, target_error=0.1)
+    dummy = ml.validation_curve(
+        DummyClassifier(), X, labels, "strategy", ["prior"], found.folds, cost=cost
+    )
+    assert found.baseline_error == pytest.approx(dummy.cv.mean())
+    found = ml.diagnose(LINE, X, y, target_error=0.1)
+    expected = fold_errors(DummyRegressor(), X, y, found.folds)[1].mean()
+    assert found.baseline_error == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        ml.CARTRegressor(4, 0.003),
+        ml.CARTRegressor(validation="prune"),
+        ml.prepared(ml.CARTRegressor(alpha=0.01)),
+        make_pipeline(StandardScaler(), ml.CARTRegressor(3)),
+    ],
+    ids=repr,
+)
+def test_curves_cut_from_one_tree_are_those_drawn_one_by_one(model):
+    X, y = bowl(60)
+    found = ml.diagnose(model, X, y, cv=3, target_error=0.1)
+    assert len(found.validation_curves) == 2
+    for curve in found.validation_curves:
+        alone = ml.validation_curve(model, X, y, curve.param, curve.values, found.folds)
+        assert np.array_equal([curve.train, curve.cv], [alone.train, alone.cv])
+    assert found.cv_error == pytest.approx(fold_errors(model, X, y, found.folds)[1].mean())
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (ml.PolynomialRegression("2"), "degree must be a whole number"),
+        (ml.PolynomialRegression(lam=None), "lam .* must be finite"),
+        (ml.CARTRegressor(max_depth="deep"), "max_depth must be a whole number"),
+        (Ridge(alpha="big"), "'alpha' parameter of Ridge"),
+    ],
+)
+def test_a_wrong_setting_is_refused_in_the_models_own_words(model, cause):
+    with pytest.raises(ValueError, match=cause):
+        ml.diagnose(model, X60, Y60)
 
 
 def test_refits_go_through_the_joblib_backend():

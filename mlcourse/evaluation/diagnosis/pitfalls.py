@@ -14,9 +14,7 @@ ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|row)$|^unnamed: 0$)|[a-z](Id|I
 def is_id(values: pd.Series) -> bool:
     """Each row has its own value: a text, or a whole number that counts rows or is named so."""
     known = values.dropna()
-    if len(known) < 10 or (values.dtype.kind == "f" and (known % 1 != 0).any()):
-        return False
-    if known.nunique() < 0.9 * len(known):
+    if len(known) < 10 or known.nunique() < 0.9 * len(known):
         return False
     if values.dtype.kind not in "iuf":
         return True
@@ -45,8 +43,18 @@ def gives_away(values: pd.Series, y: np.ndarray, classifies: bool) -> bool:
 
 def ids(table: pd.DataFrame) -> list:
     """A lone column is passed over, here and below: it is all that the model has."""
-    columns = table[~_hashes(table).duplicated().to_numpy()].items() if table.shape[1] > 1 else ()
+    suspects = [i for i, (_, values) in enumerate(table.items()) if _may_be_id(values)]
+    if not suspects or table.shape[1] < 2:
+        return []
+    columns = table.iloc[~_hashes(table).duplicated().to_numpy(), suspects].items()
     return [name for name, values in columns if is_id(values)]
+
+
+def _may_be_id(values: pd.Series) -> bool:
+    """No fractions, and enough different values. This quick look spares hashing every row."""
+    if values.dtype.kind == "f" and (np.modf(values.to_numpy(float, na_value=0))[0] != 0).any():
+        return False
+    return len(values.unique()) >= 9
 
 
 def _hashes(table: pd.DataFrame) -> pd.Series:

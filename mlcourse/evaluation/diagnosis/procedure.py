@@ -130,15 +130,19 @@ def examine(
 ) -> Diagnosis:
     problem = study.problem
     with progress_bar("Diagnosing", progress) as bar:
-        own, baseline = study.curve(problem.model), study.baseline()
-        workshop = Workshop(study)
+        try:
+            workshop = Workshop(study)
+            own, baseline = workshop.as_it_is(), study.baseline()
+        except (TypeError, ValueError):
+            problem.errors(study.folds)  # a model's own refusal says best what is wrong
+            raise
         bar.total = 1 + len(workshop.steps) + 2 * (target is None)
         learning, cv = study.learning_curve(own), own.cv[0]
         bar.update()
         trials, references = run(workshop.steps, bar, notes), []
         useful = [trial for trial in trials if trial.fair_cv.mean() < 0.9 * cv.mean()]
         if target is None:
-            references = run({"a linear model": partial(linear_reference, study)}, bar, notes)
+            references = run({"a linear model": partial(linear_reference, workshop)}, bar, notes)
             to_beat = min(trial.cv[0] for trial in [baseline, *references, *useful])
             flexible = partial(flexible_references, study, to_beat)
             references += run({"flexible models": flexible}, bar, notes)
@@ -177,7 +181,9 @@ def examine(
         baseline_error=float(baseline.cv.mean()),
         cost=getattr(problem.cost, "__name__", "error").replace("_", " "),
         learning_curve=learning,
-        validation_curves=tuple(workshop.curves),
+        validation_curves=tuple(
+            workshop.curves[k.param] for k in workshop.knobs if k.param in workshop.curves
+        ),
         settings={knob.param: knob.own for knob in workshop.knobs},
         folds=study.folds,
     )

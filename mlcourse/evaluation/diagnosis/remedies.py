@@ -1,6 +1,6 @@
 """Changes to a model, each tried on the study's folds; and what more data might bring."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from mlcourse.evaluation.curves import Curve
+from mlcourse.evaluation.curves import Curve, as_values
 from mlcourse.evaluation.diagnosis.knobs import (
     PENALTIES_WITH_DEGREE,
     Knob,
@@ -22,14 +22,14 @@ from mlcourse.evaluation.diagnosis.knobs import (
 from mlcourse.evaluation.diagnosis.results import Remedy, margin
 from mlcourse.evaluation.diagnosis.study import Study, Trial, as_table, best_trial, is_plain
 from mlcourse.evaluation.splits import take
-from mlcourse.evaluation.sweeps import Problem
+from mlcourse.evaluation.sweeps import STACKED_CELLS, Problem, Together
 from mlcourse.inputs import Fold
 from mlcourse.models.linear import PolynomialRegression
 from mlcourse.models.logistic import LogisticRegression
 from mlcourse.models.polynomial import PolynomialModel
+from mlcourse.models.trees.cart import CART
 
 Step = Callable[[], list[Trial]]
-STACKED_CELLS = 2_000_000
 
 
 class Workshop:
@@ -40,7 +40,7 @@ class Workshop:
         reaching, _ = features(problem.model, problem.X, problem.y, study.folds[0])
         width, sparse = np.shape(reaching)[1], issparse(reaching)
         self.study, self.model = study, problem.model if sparse else with_penalty(problem.model)
-        self.knobs, self.curves = knobs_of(self.model, study, width), list[Curve]()
+        self.knobs, self.curves = knobs_of(self.model, study, width), dict[str, Curve]()
         self.steps: dict[str, Step] = {knob.param: partial(self.turn, knob) for knob in self.knobs}
         if sparse or is_plain(as_table(reaching)):
             self.steps["fewer features"] = partial(fewer_features, study, self.model, width)
@@ -48,18 +48,48 @@ class Workshop:
                 self.steps["polynomials"] = partial(polynomial_features, study, self.model, width)
                 self.steps["standardising"] = partial(scaled_features, study, self.model)
 
+    def curve(self, knob: Knob) -> Curve:
+        """A knob's validation curve. One CART tree, cut back, gives those of all its knobs."""
+        if knob.param not in self.curves:
+            cuts = {setting_of(self.model, name) for name in ("max_depth", "alpha")}
+            if isinstance(last_step(self.model), CART) and {k.param for k in self.knobs} == cuts:
+                self.curves |= _curves_together(self.study, self.model, self.knobs)
+            else:
+                self.curves[knob.param] = self.study.curve(self.model, knob.param, knob.values)
+        return self.curves[knob.param]
+
+    def as_it_is(self) -> Curve:
+        """The model's own errors. For one of the course's, they come free with its first curve."""
+        given = self.study.problem.model
+        for knob in self.knobs if isinstance(last_step(given), PolynomialModel | CART) else ():
+            if knob.param == setting_of(given, knob.param.split("__")[-1]):
+                curve, own = self.curve(knob), [knob.values.index(knob.own)]
+                return Curve(knob.param, curve.values[own], curve.train[own], curve.cv[own])
+        return self.study.curve(given)
+
     def turn(self, knob: Knob) -> list[Trial]:
         """The best value below the model's own, and the best above. Of equals, the nearest."""
-        self.curves.append(curve := self.study.curve(self.model, knob.param, knob.values))
+        curve = self.curve(knob)
         own = knob.values.index(knob.own)
         sides = range(own - 1, -1, -1), range(own + 1, len(knob.values))
         return [
-            _best_value(
-                name, self.model, knob.param, [knob.values[i] for i in side], curve.cv[side]
-            )
+            best_value(name, self.model, knob.param, [knob.values[i] for i in side], curve.cv[side])
             for name, side in zip(knob.names, sides, strict=True)
             if side
         ]
+
+
+def _curves_together(study: Study, model: Any, knobs: list[Knob]) -> dict[str, Curve]:
+    """Each knob in turn, with the others left as they are."""
+    settings = [
+        tuple(value if other is knob else other.own for other in knobs)
+        for knob in knobs
+        for value in knob.values
+    ]
+    whole = study.curve(model, Together(knob.param for knob in knobs), settings)
+    ends = np.cumsum([len(knob.values) for knob in knobs])
+    parts = zip(knobs, np.split(whole.train, ends), np.split(whole.cv, ends), strict=False)
+    return {k.param: Curve(k.param, as_values(k.values), train, cv) for k, train, cv in parts}
 
 
 def linear_model(classifies: bool) -> PolynomialModel:
@@ -114,7 +144,7 @@ def with_penalty(model: Any) -> Any:
     return ending_in(model, PolynomialRegression()) if plain else model
 
 
-def _best_value(name: str, model: Any, param: str, values: list, cv: np.ndarray) -> Trial:
+def best_value(name: str, model: Any, param: str, values: list, cv: np.ndarray) -> Trial:
     changes = [written(param, value) for value in values]
     return best_trial(name, changes, cv, lambda i: changed(model, {param: values[i]}))
 
@@ -122,9 +152,7 @@ def _best_value(name: str, model: Any, param: str, values: list, cv: np.ndarray)
 def tuned(study: Study, name: str, model: Any, setting: str, values: list) -> Trial:
     """One of the course's models, at the best of some values of a setting."""
     param = setting_of(model, setting)
-    return _best_value(
-        name, model, param, values, study.curve(model, param, values, study.table).cv
-    )
+    return best_value(name, model, param, values, study.curve(model, param, values, study.table).cv)
 
 
 def with_degrees(study: Study, name: str, model: Any, degrees: list[int], X: Any = None) -> Trial:
@@ -151,7 +179,7 @@ def polynomial_features(study: Study, model: Any, width: int) -> list[Trial]:
         return []
     model = ending_in(model, StandardScaler(), PolynomialFeatures(), StandardScaler(), last)
     param = next(key for key in model.get_params() if key.endswith("polynomialfeatures__degree"))
-    return [_best_value(name, model, param, higher, study.curve(model, param, higher).cv)]
+    return [best_value(name, model, param, higher, study.curve(model, param, higher).cv)]
 
 
 def scaled_features(study: Study, model: Any) -> list[Trial]:
@@ -199,9 +227,9 @@ def fewer_features(study: Study, model: Any, width: int) -> list[Trial]:
     score = partial(relevance, classifies=problem.classifies)
     if not counts:
         return []
-    folds, step = study.folds, max(1, STACKED_CELLS // (len(problem.y) * width))
-    batches = (folds[start : start + step] for start in range(0, len(folds), step))
-    cv = np.hstack([_on_fewer(model, problem, batch, counts) for batch in batches])
+    cv = np.hstack(
+        [_on_fewer(model, problem, folds, counts) for folds in _in_batches(study, width)]
+    )
     changes = [f"the best {k} of {width}" for k in counts]
 
     def keeping(i: int) -> Any:
@@ -218,20 +246,18 @@ def _by_relevance(model: Any, problem: Problem, fold: Fold) -> tuple[np.ndarray,
     return X, np.argsort(scores, kind="stable")
 
 
+def _in_batches(study: Study, width: int) -> Iterator[list[Fold]]:
+    step = max(1, 4 * STACKED_CELLS // (len(study.table) * width))
+    return (study.folds[start : start + step] for start in range(0, len(study.folds), step))
+
+
 def _on_fewer(model: Any, problem: Problem, folds: list[Fold], counts: list[int]) -> np.ndarray:
-    """J_cv, counts × folds. The folds' tables are stacked, so that one path can serve them all."""
-    tables = [_by_relevance(model, problem, fold) for fold in folds]
-    parts = [part for fold in folds for part in fold]
-    y = problem.y[np.concatenate(parts)]
-    rows = np.split(np.arange(len(y)), np.cumsum([len(part) for part in parts[:-1]]))
-    stacked, narrowest = (
-        list(zip(rows[::2], rows[1::2], strict=True)),
-        min(len(r) for _, r in tables),
-    )
+    """J_cv, counts × folds."""
+    ranked = [_by_relevance(model, problem, fold) for fold in folds]
 
     def errors(k: int) -> np.ndarray:
-        X = np.concatenate([X[:, np.sort(ranked[-min(k, narrowest) :])] for X, ranked in tables])
-        return Problem(last_step(model), X, y, problem.cost, problem.n_jobs).errors(stacked)[1]
+        tables = (X[:, np.sort(columns[-k:])] for X, columns in ranked)
+        return problem.errors_of(folds, problem.on_tables(last_step(model), tables, folds))[1]
 
     return np.concatenate([errors(k) for k in counts])
 

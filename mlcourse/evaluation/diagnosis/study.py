@@ -1,6 +1,7 @@
 """One table, one cost and one set of folds, on which every model is tried alike."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,18 +57,31 @@ class Study:
         problem = Problem(model, given.X if X is None else X, given.y, given.cost, given.n_jobs)
         return Curve(param, as_values(list(values)), *problem.errors(self.folds, param, values))
 
+    @cached_property
+    def plain(self) -> bool:
+        return is_plain(self.table)
+
     def ready(self, model: Any) -> Any:
         """The model, behind ``prepared`` if the table has text or gaps."""
-        return model if is_plain(self.table) else prepared(model)
+        return model if self.plain else prepared(model)
 
     def baseline(self) -> Trial:
         """Ignore X: predict the mean, or the commonest class."""
         classifies = self.problem.classifies
         model = DummyClassifier() if classifies else DummyRegressor()
-        cv = self.curve(model, X=np.zeros((len(self.table), 1))).cv[0]
+        cv = self.problem.errors_of(self.folds, map(self._ignoring_X, self.folds))[1][0]
         return Trial(
             "the baseline", "the commonest class" if classifies else "the mean", model, cv, cv
         )
+
+    def _ignoring_X(self, fold: Fold) -> list[np.ndarray]:
+        problem, known = self.problem, self.problem.target[fold[0]]
+        if problem.classes is None:
+            guess = known.mean()
+        else:
+            shares = np.bincount(known, minlength=len(problem.classes)) / len(known)
+            guess = shares if problem.probability else shares.argmax()
+        return [np.broadcast_to(guess, (1, sum(map(len, fold)), *guess.shape))]
 
     def learning_curve(self, whole: Curve) -> Curve:
         """Ends at ``whole``, the errors on full folds. Sizes too small to fit are left out."""
@@ -89,7 +103,7 @@ class Study:
 
 def is_plain(table: pd.DataFrame) -> bool:
     """Numbers only, and none missing."""
-    return all(kind.kind in "biuf" for kind in table.dtypes) and not table.isna().any(axis=None)
+    return all(kind.kind in "biuf" for kind in table.dtypes) and not table.isna().to_numpy().any()
 
 
 def as_table(X: Any) -> pd.DataFrame:
@@ -103,9 +117,11 @@ def as_table(X: Any) -> pd.DataFrame:
             f"and {MAX_COLUMNS:,} columns: diagnose a part of it."
         )
     table = times_as_numbers(X.toarray() if issparse(X) else X)
-    for name, values in table.items():
-        if values.dtype.kind == "f" and np.isinf(values).any():
-            raise ValueError(f"Column {name!r} of X holds an infinite value.")
+    floats = table.select_dtypes("floating")
+    if (infinite := np.isinf(floats.to_numpy(float, na_value=np.nan)).any(axis=0)).any():
+        raise ValueError(
+            f"Column {floats.columns.tolist()[infinite.argmax()]!r} of X holds an infinite value."
+        )
     return table
 
 

@@ -1,0 +1,149 @@
+"""A smooth fit that learns which columns matter. It is a reference model, for curved patterns."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from scipy.linalg import eigh, lapack
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+from mlcourse.evaluation.diagnosis.remedies import relevance
+from mlcourse.models.features import Scaling
+from mlcourse.models.logistic import LogisticRegression
+from mlcourse.models.threads import one_thread
+
+MOST_ROWS = 10_000  # to learn from
+SEARCH_ROWS = 800  # to weigh the columns with
+CENTRES = 60  # more on a large table
+WAVY_COLUMNS, PITCHES = 6, np.arange(1, 9, dtype=np.float32)
+LAMS = np.logspace(-7, 0.5, 16)[:, None]  # per row
+
+
+def bumps(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(1 + r) e⁻ʳ and e⁻ʳ, for the distance r from each row of ``a`` to each row of ``b``."""
+    r = a @ (-2 * b.T)
+    r += np.vecdot(a, a)[:, None]
+    r += np.vecdot(b, b)
+    np.sqrt(np.abs(r, out=r), out=r)
+    np.exp(decay := -r, out=decay)
+    r += 1
+    return np.multiply(r, decay, out=r), decay
+
+
+class Smooth:
+    """Ridge regression on bumps around some of the rows, with λ by leave-one-out error.
+
+    Bumps follow the columns together, but coarsely. Waves along the weightiest add the detail.
+    """
+
+    def __init__(
+        self, z: np.ndarray, Y: np.ndarray, weights: np.ndarray, centres: int, wavy: int = 0
+    ) -> None:
+        self.weights = weights / np.sqrt(3 * weights @ weights)
+        self.centres, self.wavy = z[:centres] * self.weights, np.argsort(-weights)[:wavy]
+        self.kind = np.float32 if len(z) > 1000 else np.float64  # a level needs few digits
+        root = lapack.dpotrf(
+            bumps(self.centres, self.centres)[0] + 1e-6 * np.eye(len(z[:centres]))
+        )[0]
+        heights = 0.7 * np.outer(self.weights[self.wavy], PITCHES**-1.5)
+        basis = np.diag(np.append(np.zeros(len(root)), heights)).astype(self.kind)
+        basis[: len(root), : len(root)] = lapack.dtrtri(root)[0]  # in it, the penalty is Σ θ²
+        features, decay = self.features(z)
+        features -= (middle := features.mean(axis=0))
+        target = (Y - Y.mean(axis=0)).T.astype(self.kind)
+        theta, misses = best_ridge(features @ basis, target)
+        self.theta, self.error, self.left_out = basis @ theta, np.mean(misses**2), Y - misses.T
+        self.mean = Y.mean(axis=0) - middle @ self.theta
+        if not wavy:
+            self.steepness = self._steepness(z, decay)
+
+    def features(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        points = (z * self.weights).clip(-1e6, 1e6)  # no bump reaches that far
+        near, decay = bumps(points.astype(self.kind), self.centres.astype(self.kind))
+        if not len(self.wavy):
+            return near, decay
+        angles = ((z[:, self.wavy].clip(-3, 3) + 3) * (np.pi / 6)).astype(self.kind)
+        return np.hstack([near, np.cos(np.outer(angles, PITCHES)).reshape(len(z), -1)]), decay
+
+    def _steepness(self, z: np.ndarray, decay: np.ndarray) -> np.ndarray:
+        """The root mean square of the fit's slope along each column."""
+        slopes = [
+            (decay @ t)[:, None] * z * self.weights - decay @ (t[:, None] * self.centres)
+            for t in self.theta.T
+        ]
+        return np.sqrt(np.square(slopes).mean(axis=(0, 1))) * self.weights + 1e-100
+
+    def __call__(self, z: np.ndarray) -> np.ndarray:
+        blocks = np.array_split(z, 1 + len(z) // 1000)
+        return (
+            np.concatenate([self.features(block)[0] @ self.theta for block in blocks]) + self.mean
+        )
+
+
+def best_ridge(features: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """At the best λ: θ, and each row's miss had it been left out. ``Y`` is outputs × rows."""
+    (m, n), kind = features.shape, features.dtype
+    spread, V = eigh(features.T @ features, driver="evd", check_finite=False)
+    features, shrink = features @ V, (1 / (np.maximum(spread, 0) + m * LAMS)).astype(kind)
+    thetas = shrink[:, None] * (Y @ features)  # λ × outputs × features
+    fitted = (thetas.reshape(-1, n) @ features.T).reshape(len(LAMS), -1, m)
+    leverage = shrink @ np.square(features, out=features).T + 1 / m
+    misses = (Y - fitted) / np.maximum(1 - leverage[:, None], 1e-6)
+    best = (misses**2).sum(axis=(1, 2)).argmin()
+    return V @ thetas[best].T, misses[best]
+
+
+def reweighted(z: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> Iterator[Smooth]:
+    """Fit again and again, weighting each column by how steeply the last fit used it."""
+    for _ in range(min(3, len(weights))):
+        yield (fit := Smooth(z[:SEARCH_ROWS], Y[:SEARCH_ROWS], weights, CENTRES))
+        weights = fit.steepness
+
+
+class Kernel(BaseEstimator):
+    @one_thread()
+    def _fit(self, X: Any, Y: np.ndarray) -> np.ndarray:
+        """Returns the rows learnt from."""
+        X = np.asarray(X, dtype=float)
+        rows = np.random.default_rng(0).permutation(len(X))[:MOST_ROWS]
+        self.scaling_ = Scaling.of(X.T)
+        z, Y = self._scaled(X[rows]), Y[rows]
+        fits = [*reweighted(z, Y, np.ones(z.shape[1]))]
+        if z.shape[1] > max(2, len(z) / 25):  # among so many columns, equal weights find nothing
+            alone = np.mean([relevance(z, target, classifies=False) for target in Y.T], axis=0)
+            fits += reweighted(z, Y, np.sqrt(alone + 0.01))
+        weights = min(fits, key=lambda fit: fit.error).steepness
+        self.smooth_ = Smooth(z, Y, weights, max(CENTRES, int(1.6 * len(z) ** 0.5)), WAVY_COLUMNS)
+        return rows
+
+    def _scaled(self, X: Any) -> np.ndarray:
+        return self.scaling_(np.asarray(X, dtype=float).T).T
+
+
+class KernelRegressor(RegressorMixin, Kernel):
+    def fit(self, X: Any, y: Any) -> Self:
+        self.target_ = Scaling.of(y := np.asarray(y, dtype=float))
+        self._fit(X, self.target_(y)[:, None])
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        spread = np.nan_to_num(self.target_.std, posinf=0)
+        return self.target_.mean + spread * self.smooth_(self._scaled(X))[:, 0]
+
+
+class KernelClassifier(ClassifierMixin, Kernel):
+    """Fits a 0/1 column per class, and turns the scores into chances by logistic regression."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        y = np.asarray(y)
+        Y = (y[:, None] == np.unique(y)[1:]).astype(float)
+        rows = self._fit(X, Y)
+        self.chances_ = LogisticRegression().fit(self.smooth_.left_out, y[rows])
+        self.classes_ = self.chances_.classes_
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.chances_.predict_proba(self.smooth_(self._scaled(X)))
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.chances_.predict(self.smooth_(self._scaled(X)))
