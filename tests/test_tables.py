@@ -362,11 +362,12 @@ def test_each_way_of_cutting_gives_the_table_that_was_written(tmp_path_factory, 
     path = tmp_path_factory.mktemp("known") / "t.csv"
     for large, ending in (10**6, ""), (1, ""), (10**6, " \n"):  # the last goes row by row
         path.write_bytes((content + ending).encode())
-        with patch.object(even, "LARGE", large):
+        with patch.object(even, "LARGE", large), patch("pandas.read_csv", wraps=pd.read_csv) as spy:
             pd.testing.assert_frame_equal(ml.read_table(path), expected, check_exact=True)
+        assert spy.called or large > 1
 
 
-LONG = "a,b\n" + "".join(f"{i}.25,{i % 7}\n" for i in range(12_000))
+LONG = "a,b\n" + "".join(f"{i}.25,{i % 7}\n" for i in range(15_000))
 
 
 @pytest.mark.parametrize(
@@ -382,14 +383,23 @@ LONG = "a,b\n" + "".join(f"{i}.25,{i % 7}\n" for i in range(12_000))
 )
 def test_a_fault_far_down_a_large_file_is_found(tmp_path, row, cause):
     (tmp_path / "t.csv").write_text(f"{LONG}\n{row}\n0.5,1\n", encoding="utf-8")
-    with pytest.raises(ValueError, match=f"(?i)line 12003.* {cause}"):
+    with pytest.raises(ValueError, match=f"(?i)line 15003.* {cause}"):
         ml.read_table(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("007", "007"), (" 007", "007"), ('"007"', "007"), ("1" * 16, "1" * 16), ('"1,000.0"', 1000)],
+)
+def test_a_cell_far_down_a_large_file_decides_its_column(tmp_path, cell, value):
+    (tmp_path / "t.csv").write_text(f"{LONG}0.5,{cell}\n", encoding="utf-8")
+    assert ml.read_table(tmp_path / "t.csv")["b"].iloc[-1] == value
 
 
 def test_the_options_reach_the_numbers_of_a_large_file(tmp_path):
     path = tmp_path / "t.csv"
-    path.write_text(LONG + "-9.90,007\n", encoding="utf-8")
-    assert ml.read_table(path).iloc[-1].tolist() == [-9.9, "007"]
+    path.write_text(LONG + "-9.90,7\n", encoding="utf-8")
+    assert ml.read_table(path).iloc[-1].tolist() == [-9.9, 7]
     assert ml.read_table(path, text=["a"])["a"].iloc[-1] == "-9.90"
     assert ml.read_table(path, missing=["-9.90"])["a"].isna().sum() == 1
     assert ml.read_table(path, missing=["-9.9"])["a"].isna().sum() == 0

@@ -22,6 +22,7 @@ str_array = partial(STR.construct_array_type()._from_sequence, dtype=STR)
 
 Array = np.ndarray | ExtensionArray
 Cells = Sequence[str] | np.ndarray
+Lines = Sequence[int] | np.ndarray  # the line of the file that each row is on
 Readings = dict[str, np.ndarray]  # a column's numbers, under each decimal mark that fits them all
 
 
@@ -33,7 +34,7 @@ class Column:
     """
 
     def __init__(
-        self, cells: Cells | Callable[[], Cells], lines: Sequence[int], plain: Readings | None
+        self, cells: Cells | Callable[[], Cells], lines: Lines, plain: Readings | None
     ) -> None:
         self.name, self.lines, self.plain = "", lines, plain
         self._cells = cells

@@ -16,9 +16,10 @@ import pandas as pd
 from mlcourse.tables import limits
 from mlcourse.tables.columns import MISSING, NO_NUMBER, Column
 from mlcourse.tables.header import Header
-from mlcourse.tables.numbers import plain_readings
+from mlcourse.tables.numbers import any_long, plain_readings
 
-LARGE = 80_000  # characters, from which pandas' parser repays the time it takes to set up
+LARGE = 120_000  # characters, from which pandas' parser repays the time it takes to set up
+LONGEST_LINE = csv.field_size_limit()  # a longer one may hold a cell that is refused
 GAPS = {case(gap) for gap in MISSING | NO_NUMBER for case in (str.lower, str.upper, str.title)}
 GAPS |= {"NaN"}
 
@@ -34,13 +35,9 @@ def even_columns(content: str, separator: str, header: Header) -> list[Column] |
         return _parsed(content, end, separator, header)
     if not (columns := _cut(content[end + 1 :].rstrip("\n"), separator, width)):
         return None
-    lines = _lines(header, len(columns[0]))
+    lines = range(header.line + 1, header.line + 1 + len(columns[0]))
     limits.check_shape(width, width * (len(lines) + 1))
     return [Column(cells, lines, plain_readings(cells)) for cells in columns]
-
-
-def _lines(header: Header, rows: int) -> range:
-    return range(header.line + 1, header.line + 1 + rows)
 
 
 def _cut(text: str, separator: str, width: int) -> Sequence[Sequence[str]] | None:
@@ -59,64 +56,88 @@ def _cut(text: str, separator: str, width: int) -> Sequence[Sequence[str]] | Non
 
 
 def _parsed(content: str, start: int, separator: str, header: Header) -> list[Column] | None:
-    """pandas reads as floats the columns whose first cells show a decimal mark, the rest as text.
+    """pandas parses the columns that begin with plain numbers, and gives the rest as text.
 
-    What else it would infer is not to be trusted: it reads 007 as 7, and 1.234 without asking.
+    A column that it may have misread is read again as text.
     """
     width, data, offset = len(header.cells), content.encode(), len(content[:start].encode())
-    if not _is_even(data, offset, separator, width):
+    chars = np.frombuffer(data, np.uint8, offset=offset)  # from the line feed after the header
+    rows = _even_rows(chars, separator, width, quotes=data.find(b'"', offset) >= 0)
+    first_lines = filter(None, content[start : start + LONGEST_LINE].split("\n", 50)[:-1])
+    samples = _cut("\n".join(first_lines), separator, width)
+    if rows is None or not samples or samples[0][0].startswith("\ufeff"):  # which pandas drops
         return None
-    first_lines = filter(None, content[start : start + LARGE].split("\n", 50)[:-1])
-    samples = _cut("\n".join(first_lines), separator, width) or []
-    shown = [[*(plain_readings([c for c in cells if c not in GAPS]) or ())] for cells in samples]
+    gaps = {cell for cell in set().union(*samples) if cell.strip() in GAPS}
+    shown = [[*(plain_readings([c for c in cells if c not in gaps]) or ())] for cells in samples]
     mark = max(".,", key=lambda mark: shown.count([mark]))
-    tried = {i for i, marks in enumerate(shown) if marks == [mark]}
+    kinds = {i: "f" for i, marks in enumerate(shown) if marks == [mark]}
+    whole = [i for i, marks in enumerate(shown) if len(marks) == 2 and gaps.isdisjoint(samples[i])]
+    if whole and not _leading_zeros(chars, separator):
+        kinds |= dict.fromkeys(whole, "i")
 
     def read(**options: Any) -> dict[int, np.ndarray]:
         file = io.BytesIO(data)
-        file.seek(offset)
-        options |= {"sep": separator, "names": range(width), "skipinitialspace": True}
-        options |= {"skiprows": 1, "skip_blank_lines": False, "keep_default_na": False}
+        file.seek(offset + 1)
+        options |= {"sep": separator, "names": range(width), "keep_default_na": False}
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             return {i: cells.to_numpy() for i, cells in pd.read_csv(file, **options).items()}
 
-    as_text = dict.fromkeys({*range(width)} - tried, object)
-    columns = read(dtype=as_text, na_values=dict.fromkeys(tried, GAPS), decimal=mark)
-    floats = {i for i in tried if columns[i].dtype == float and not np.isinf(columns[i]).any()}
-    if tried - floats:
-        columns |= read(dtype=object, usecols=tried - floats)
-    text = cache(partial(read, dtype=object, usecols=floats))
-    lines = _lines(header, len(columns[0]))
+    gaps |= GAPS if len(rows) > 20_000 else {""}  # each costs pandas a little for every column
+    columns = read(
+        dtype=dict.fromkeys({*range(width)} - {*kinds}, object) or None,
+        na_values={i: gaps for i in kinds if kinds[i] == "f"},
+        decimal=mark,
+    )
+    plain = {
+        i: dict.fromkeys(shown[i], columns[i])
+        for i, kind in kinds.items()
+        if columns[i].dtype.kind == kind and not _is_doubtful(columns[i])
+    }
+    if failed := {*kinds} - {*plain}:
+        columns |= read(dtype=object, usecols=failed)
+    text = cache(partial(read, dtype=object, usecols={*plain}))
+    lines = header.line + 1 + rows
     return [
-        Column(partial(lambda i: text()[i], i), lines, {mark: columns[i]})
-        if i in floats
-        else Column(columns[i], lines, None)
+        Column(partial(lambda i: text()[i], i) if i in plain else columns[i], lines, plain.get(i))
         for i in range(width)
     ]
 
 
-def _is_even(data: bytes, offset: int, separator: str, width: int) -> bool:
-    """Whether each line is empty or has ``width`` cells, with quotes only round whole cells.
+def _is_doubtful(numbers: np.ndarray) -> bool:
+    """pandas takes "inf" for a float, and a long code for an integer."""
+    if numbers.dtype.kind == "f":
+        return bool(np.count_nonzero(np.isinf(numbers)))
+    return any_long(np.abs(numbers, dtype=float))
+
+
+def _leading_zeros(chars: np.ndarray, separator: str) -> bool:
+    """Whether a cell could be a code such as 007. Spaces and line ends come before '"' in ASCII."""
+    found = chars[1:-1] == ord("0")
+    found &= (chars[:-2] == ord(separator)) | (chars[:-2] <= ord('"'))
+    found &= chars[2:] - ord("0") < 10
+    return bool(found.any())
+
+
+def _even_rows(chars: np.ndarray, separator: str, width: int, quotes: bool) -> np.ndarray | None:
+    """Which lines are not empty, if each has ``width`` cells and quotes only round whole cells.
 
     pandas would pad a short row, and pass over a stray quote.
     """
-    chars = np.frombuffer(data, np.uint8, offset=offset)
     ends, parts = chars == ord("\n"), chars == ord(separator)
-    if data.find(b'"', offset) >= 0:
-        quotes = chars == ord('"')
-        quoted = np.logical_xor.accumulate(quotes)
-        bare = ~(quoted | quotes | ends | parts)
-        beside = (bare[:-1] & quotes[1:]).any() or (quotes[:-1] & bare[1:]).any()
-        if beside or (quoted & ends).any():
-            return False
+    if quotes:
+        marks = chars == ord('"')
+        quoted = np.logical_xor.accumulate(marks)
+        bare = ~(quoted | marks | ends | parts)
+        if (bare[:-1] & marks[1:] | marks[:-1] & bare[1:]).any() or (quoted & ends).any():
+            return None
         parts &= ~quoted
+    separators = int(np.count_nonzero(parts))
     if np.count_nonzero(ends) * width > limits.MAX_CELLS:
-        rows = np.count_nonzero(ends[1:] & ~ends[:-1])
-        limits.check_shape(width, int(width + rows + np.count_nonzero(parts)))
-        return False  # many lines are empty, and pandas would fill them in
+        limits.check_shape(width, width + separators + int(np.count_nonzero(ends[1:] & ~ends[:-1])))
+        return None  # a great many lines are empty
     starts = np.flatnonzero(ends)
     lengths = np.diff(starts) - 1
-    if lengths.max() >= csv.field_size_limit():
-        return False
-    counts = np.add.reduceat(parts.view(np.uint8), starts[:-1], dtype=np.uint32)
-    return bool(((counts == width - 1) | (lengths == 0)).all())
+    rows = np.flatnonzero(lengths)
+    counts = np.add.reduceat(parts.view(np.uint8), starts[rows], dtype=np.min_scalar_type(width))
+    even = (counts == width - 1).all() and separators == len(rows) * (width - 1)  # none overflowed
+    return rows if even and lengths.max() < LONGEST_LINE else None

@@ -10,7 +10,7 @@ from pathlib import Path
 import webencodings
 
 from mlcourse.tables.columns import Column
-from mlcourse.tables.even import LARGE, even_columns
+from mlcourse.tables.even import LONGEST_LINE, even_columns
 from mlcourse.tables.header import Header, find_header
 from mlcourse.tables.limits import check_shape
 from mlcourse.tables.numbers import plain_readings
@@ -43,7 +43,7 @@ def text_columns(path: Path, encoding: str) -> tuple[Header, list[Column], str]:
         )
     if "\r" in content:
         content = content.replace("\r\n", "\n").replace("\r", "\n")
-    separator = _separator(content[: csv.field_size_limit()])
+    separator = _separator(content[:LONGEST_LINE])
     return *(_all_at_once(content, separator) or _row_by_row(content, separator)), separator
 
 
@@ -89,7 +89,7 @@ def _rows(content: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 def _all_at_once(content: str, separator: str) -> tuple[Header, list[Column]] | None:
     """The quick way, for a file in which every line below the header is one whole row."""
     content += "" if content.endswith("\n") else "\n"
-    widest = content[-LARGE:].rstrip("\n").rpartition("\n")[2].count(separator) + 1
+    widest = content[-LONGEST_LINE:].rstrip("\n").rpartition("\n")[2].count(separator) + 1
     try:
         header = find_header(_rows(content, separator), widest)
     except ValueError:
