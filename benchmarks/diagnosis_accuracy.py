@@ -17,8 +17,11 @@ import pandas as pd
 from sklearn.base import clone
 
 import mlcourse as ml
-from benchmarks.diagnosis_families import FAMILIES, Family
+from benchmarks.diagnosis_families import Family
+from benchmarks.diagnosis_held_out import HELD_OUT
+from benchmarks.diagnosis_tuning import TUNING
 
+GROUPS = {"tuning": (TUNING, 10_000), "held-out": (HELD_OUT, 30_000)}  # families, and a seed
 VERDICTS = ["high bias", "high variance", "both", "good fit"]
 FRESH_ROWS = 5_000
 DRAWS = 3  # training sets over which the true errors are averaged
@@ -120,7 +123,7 @@ def summary(results: pd.DataFrame) -> str:
 
 def main(group: str = "held-out") -> None:
     warnings.simplefilter("ignore")  # some of the models are meant to be bad
-    cases = clear_cases(FAMILIES[group], seed=10_000 * (1 + list(FAMILIES).index(group)))
+    cases = clear_cases(*GROUPS[group])
     print(summary(pd.DataFrame(outcomes(cases))))
 
 
