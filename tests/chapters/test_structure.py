@@ -2,6 +2,7 @@
 
 import re
 from importlib import import_module
+from itertools import takewhile
 
 import pytest
 
@@ -75,6 +76,19 @@ def test_a_lecture_has_all_its_parts(chapter):
         "Further reading",
     ):
         assert f"## {heading}" in text
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_a_core_has_at_most_2000_words(chapter):
+    """Its prose, without the quiz and the folded solutions. A lone symbol is not a word."""
+    core = takewhile(lambda cell: not tagged(cell, "further"), cells(chapter))
+    prose = [
+        cell.source
+        for cell in core
+        if cell.cell_type == "markdown" and not (tagged(cell, "quiz") or tagged(cell, "solution"))
+    ]
+    words = sum(bool(re.search(r"\w", word)) for word in " ".join(prose).split())
+    assert words <= 2000
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
