@@ -7,8 +7,9 @@ import pytest
 
 from mlcourse.teaching.assignments.grading import grade
 from mlcourse.teaching.assignments.release import release
+from mlcourse.teaching.assignments.sheets import as_text
 from mlcourse.teaching.assignments.source import read_assignment
-from tests.grading.samples import cell, hand_in
+from tests.grading.samples import cell, hand_in, table
 
 SOURCES = sorted((Path(__file__).parents[2] / "assignments").glob("*.ipynb"))
 
@@ -33,3 +34,7 @@ def test_rearranged_solutions_earn_every_tested_point(sandbox, source, tmp_path)
     full = {p.cell.grade_id: p.points for p in parts if p.is_test}
     earned = {str(g.student): {name: g.points[name] for name in full} for g in report.grades}
     assert earned == dict.fromkeys(students, full)
+    rows = table(tmp_path / "out" / "marking.csv")
+    shown = {row["question"]: row["answer"] for row in rows if row["student"] == "metadata_lost"}
+    written = [p.cell for p in parts if p.is_answer and p.is_question]
+    assert shown == {c.grade_id: as_text(c.source.strip()) for c in written}

@@ -151,6 +151,7 @@ def written_answers(assignment: Assignment, cells: list[Cell]) -> dict[str, Answ
                 written[above.number].append(cell)
             elif above and (part is None or not part.is_code):  # at the very top, it is a name
                 strays.add(cell.kind == "code")
+    written |= _by_place(assignment, cells, found)
     answers = {}
     for name, question in assignment.questions.items():
         if not question.is_test:
@@ -161,3 +162,22 @@ def written_answers(assignment: Assignment, cells: list[Cell]) -> dict[str, Answ
             blank = "" if sure and question.is_code not in strays else None
             answers[name] = Answer(text or blank, pictures)
     return answers
+
+
+def _by_place(
+    assignment: Assignment, cells: list[Cell], found: list[Part | None]
+) -> dict[int, list[Cell]]:
+    """For an answer cell that is not recognised, whatever lies between its two neighbours."""
+    known = [(at, part) for at, part in enumerate(found) if part]
+    after = [(at, part.number) for at, part in known[1:]]
+    after.append((len(cells), len(assignment.parts) + 1))
+    written = {}
+    for (start, above), (end, below) in zip(known, after, strict=False):
+        if below != above.number + 2 or (above.is_question and not above.is_test):
+            continue  # these cells could belong to more than one part
+        lost = assignment.parts[above.number]
+        between = [cell for cell in cells[start + 1 : end] if cell.source.strip()]
+        fits = any(cell.kind == lost.cell.kind for cell in between)
+        if lost.is_answer and fits and lost not in found:
+            written[lost.number] = between
+    return written
