@@ -1,7 +1,4 @@
-"""Diagnosis, against the same study written with scikit-learn's curves and grid search.
-
-"Level estimated" is the default, in which both sides also fit the same reference models.
-"""
+"""Diagnosis, against the same study written with scikit-learn's curves and grid search."""
 
 import warnings
 from collections.abc import Iterator
@@ -9,18 +6,24 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.feature_selection import SelectKBest
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import make_scorer, mean_squared_error, zero_one_loss
 from sklearn.model_selection import GridSearchCV, cross_validate, learning_curve, validation_curve
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import PolynomialFeatures, StandardScaler
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import mlcourse as ml
 from benchmarks.harness import Row, peak_megabytes, race, timed
-from mlcourse.evaluation.diagnosis import Diagnosis, knobs, reference, remedies
+from mlcourse.evaluation.diagnosis import Diagnosis, boosting, kernel, knobs, remedies
+from mlcourse.evaluation.diagnosis.procedure import set_up
 
 PEER = "scikit-learn"
 
@@ -32,87 +35,113 @@ def table(rows: int, columns: int, classifies: bool = False) -> tuple[np.ndarray
     return X, (y > 0).astype(int) if classifies else y
 
 
-def with_scikit_learn(
-    kind: str, X: np.ndarray, y: np.ndarray, ours: Diagnosis, degrees: list[int], level: bool
-) -> dict[str, float]:
-    """Our folds, sizes and grids. Returns the lowest J_cv of each search, by our name for it."""
-    classifies = kind == "logistic"
-    loss = zero_one_loss if classifies else lambda y, h: mean_squared_error(y, h) / 2
-    same = {"cv": ours.folds, "scoring": make_scorer(loss, greater_is_better=False)}
-    penalty = "model__C" if classifies else "model__alpha"
-    linear = LogisticRegression(max_iter=1000) if classifies else Ridge()
-    model = Pipeline([("scale", StandardScaler()), ("model", linear)])
+class TheirStudy:
+    """Our folds, sizes and grids. Calling it gives the lowest J_cv of each search, by our name."""
 
-    def penalties(lams: Any) -> list[float]:
-        return [1 / lam if classifies else lam for lam in lams]
+    def __init__(self, kind: str, model: Any, X: Any, y: Any, ours: Diagnosis) -> None:
+        self.kind, self.X, self.y, self.ours = kind, X, y, ours
+        self.classifies = classifies = is_classifier(model)
+        loss = zero_one_loss if classifies else lambda y, h: mean_squared_error(y, h) / 2
+        self.same = {"cv": ours.folds, "scoring": make_scorer(loss, greater_is_better=False)}
+        study = set_up(model, X, y, ours.folds, None, None, None, 0, None)[0]
+        self.width = ml.prepared(model)[0].fit_transform(pd.DataFrame(X)).shape[1]
+        self.degrees = knobs.degrees_within_reach(self.width, study)[1:]
+        numbers = SimpleImputer(strategy="median"), make_column_selector(dtype_include="number")
+        words = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+        prepare = make_column_transformer(numbers, remainder=words)
+        self.first = [] if study.plain else [("prepare", prepare)]
+        linear = LogisticRegression(max_iter=1000) if classifies else Ridge()
+        self.linear = [("scale", StandardScaler()), ("model", linear)]
+        tree = (DecisionTreeClassifier if classifies else DecisionTreeRegressor)(random_state=0)
+        self.last = [("model", tree)] if kind == "tree" else self.linear
 
-    def search(estimator: Any, grid: dict[str, list]) -> float:
-        return -GridSearchCV(estimator, grid, refit=False, **same).fit(X, y).best_score_
+    def pipeline(self, *steps: tuple[str, Any]) -> Pipeline:
+        return Pipeline([*self.first, *steps])
 
-    if level:
-        search(model, {penalty: penalties(knobs.PENALTIES[classifies])})
-        kernel = reference.KernelClassifier() if classifies else reference.KernelRegressor()
-        for rival in (kernel, reference.boosted_trees(classifies, len(ours.folds[0][0]))):
-            cross_validate(rival, X, y, **same)
-    if kind == "tree":
-        model = Pipeline([("model", DecisionTreeRegressor(random_state=0))])
-    cross_validate(DummyClassifier() if classifies else DummyRegressor(), X, y, **same)
-    learning_curve(model, X, y, train_sizes=ours.learning_curve.values, shuffle=True, **same)
-    found = {}
-    for curve in ours.validation_curves:
-        names = {"lam": penalty, "max_depth": "model__max_depth", "alpha": "model__ccp_alpha"}
-        values = penalties(curve.values) if curve.param == "lam" else list(curve.values)
-        scores = validation_curve(
-            model, X, y, param_name=names[curve.param], param_range=values, **same
-        )
-        found[curve.param] = -scores[1].mean(axis=1).max()
-    select = SelectKBest(partial(remedies.relevance, classifies=classifies))
-    found["fewer features"] = search(
-        Pipeline([("select", select), *model.steps]), {"select__k": remedies.fewer(X.shape[1])}
-    )
-    if kind != "tree":
-        expanded = [("first", StandardScaler()), ("expand", PolynomialFeatures(include_bias=False))]
-        lams = penalties(knobs.PENALTIES_WITH_DEGREE[classifies])
-        found["polynomial features"] = search(
-            Pipeline([*expanded, *model.steps]), {"expand__degree": degrees, penalty: lams}
-        )
-    return found
+    def grid(self, param: str, values: Any) -> dict[str, list]:
+        name = param.split("__")[-1]
+        if name == "lam" and self.classifies:
+            return {"model__C": [1 / lam for lam in values]}
+        names = {"lam": "alpha", "alpha": "ccp_alpha"}
+        return {f"model__{names.get(name, name)}": list(values)}
+
+    def search(self, steps: list, grid: dict[str, list]) -> float:
+        search = GridSearchCV(self.pipeline(*steps), grid, refit=False, **self.same)
+        return -search.fit(self.X, self.y).best_score_
+
+    def references(self) -> None:
+        """Boosted trees as many and as deep as ours, and our own kernel model, which it lacks."""
+        classifies = self.classifies
+        rounds, depth, least, bins = boosting.plan(len(self.ours.folds[0][0]))
+        boosted = (HistGradientBoostingClassifier if classifies else HistGradientBoostingRegressor)(
+            learning_rate=boosting.RATE, max_iter=rounds, max_depth=depth, min_samples_leaf=least,
+            max_bins=bins, early_stopping=False,
+        )  # fmt: skip
+        self.search(self.linear, self.grid("lam", knobs.PENALTIES[classifies]))
+        for rival in (
+            kernel.KernelClassifier() if classifies else kernel.KernelRegressor(),
+            boosted,
+        ):
+            cross_validate(self.pipeline(("model", rival)), self.X, self.y, **self.same)
+
+    def __call__(self) -> dict[str, float]:
+        X, y, same, model, found = self.X, self.y, self.same, self.pipeline(*self.last), {}
+        if self.ours.level_source != "your target":
+            self.references()
+        cross_validate(DummyClassifier() if self.classifies else DummyRegressor(), X, y, **same)
+        sizes = np.minimum(self.ours.learning_curve.values, min(len(a) for a, _ in same["cv"]))
+        learning_curve(model, X, y, train_sizes=sizes, shuffle=True, random_state=0, **same)
+        for curve in self.ours.validation_curves:
+            ((name, values),) = self.grid(curve.param, curve.values).items()
+            scores = validation_curve(model, X, y, param_name=name, param_range=values, **same)
+            found[curve.param] = -scores[1].mean(axis=1).max()
+        if any(r.name == "fewer features" for r in self.ours.remedies + self.ours.rejected):
+            select = SelectKBest(partial(remedies.relevance, classifies=self.classifies))
+            counts = {"select__k": remedies.fewer(self.width)}
+            found["fewer features"] = self.search([("select", select), *self.last], counts)
+        if self.kind != "tree" and self.degrees:
+            steps = [
+                ("first", StandardScaler()),
+                ("expand", PolynomialFeatures(include_bias=False)),
+            ]
+            grid = self.grid("lam", knobs.PENALTIES_WITH_DEGREE[self.classifies])
+            grid["expand__degree"] = self.degrees
+            found["polynomial features"] = self.search([*steps, *self.last], grid)
+        return found
 
 
-def agree(tolerance: float, ours: Diagnosis, theirs: dict[str, float]) -> None:
+def agree(rtol: float, atol: float, ours: Diagnosis, theirs: dict[str, float]) -> None:
     lowest = {curve.param: curve.cv_mean.min() for curve in ours.validation_curves}
     lowest |= {r.name: ours.cv_error - r.gain for r in ours.remedies + ours.rejected}
-    np.testing.assert_allclose([lowest[name] for name in theirs], [*theirs.values()], tolerance)
+    np.testing.assert_allclose([lowest[name] for name in theirs], [*theirs.values()], rtol, atol)
+
+
+def problems() -> Iterator[tuple[str, str, Any, Any]]:
+    for kind, m, n in [
+        ("ridge", 400, 7), ("ridge", 5_000, 10), ("logistic", 400, 7), ("logistic", 5_000, 10),
+        ("tree", 400, 7), ("tree", 3_000, 10),
+    ]:  # fmt: skip
+        yield kind, f"{m:,} × {n}", *table(m, n, kind == "logistic")
+    for name in ("auto_mpg", "heart_disease", "penguins", "wine"):
+        data = ml.load(name)
+        for kind in ("ridge" if name == "auto_mpg" else "logistic", "tree"):
+            yield kind, f"`{name}`", data.iloc[:, :-1], data.iloc[:, -1]
 
 
 def rows() -> Iterator[Row]:
     warnings.simplefilter("ignore")
-    # Ties between splits, and scikit-learn's looser stopping rule, move a few predictions.
-    models = {
-        "ridge": (ml.PolynomialRegression(lam=1.0), 1e-6),
-        "logistic": (ml.LogisticRegression(), 0.03),
-        "tree": (ml.CARTRegressor(), 0.1),
-    }
-    for kind, m, n, degrees in [
-        ("ridge", 400, 7, [2, 3]),
-        ("ridge", 5_000, 10, [2, 3]),
-        ("logistic", 400, 7, [2, 3]),
-        ("logistic", 5_000, 10, [2, 3]),
-        ("tree", 400, 7, []),
-        ("tree", 3_000, 10, []),
-    ]:
-        X, y = table(m, n, kind == "logistic")
-        model, tolerance = models[kind]
-        for target in (None, 0.1):
+    for kind, name, X, y in problems():
+        classifies = kind == "logistic" or name in ("`heart_disease`", "`penguins`", "`wine`")
+        tree = ml.CARTClassifier() if classifies else ml.CARTRegressor()
+        linear = ml.LogisticRegression() if classifies else ml.PolynomialRegression(lam=1.0)
+        model = tree if kind == "tree" else linear
+        # Ties between splits, and scikit-learn's looser stopping rule, move a few predictions.
+        tolerance = {"ridge": 1e-6, "logistic": 0.03, "tree": 0.1}[kind], classifies * 6 / len(y)
+        for target in (None, 0.1) if isinstance(X, np.ndarray) else (None,):
             ours = partial(ml.diagnose, model, X, y, target_error=target, progress=False)
-            yield race(
-                f"{kind}, {m:,} × {n}, level {'given' if target else 'estimated'}",
-                PEER,
-                ours,
-                partial(with_scikit_learn, kind, X, y, ours(), degrees, target is None),
-                agree=partial(agree, tolerance),
-                target=10,
-            )
+            job = f"{kind}, {name}, level {'given' if target else 'estimated'}"
+            theirs = TheirStudy(kind, model, X, y, ours())
+            yield race(job, PEER, ours, theirs, agree=partial(agree, *tolerance), target=10)
     yield from growth()
 
 

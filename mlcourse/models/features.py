@@ -26,9 +26,10 @@ class Scaling:
 
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")  # ignoring_rounding reports overflow
-    def of(cls, features: np.ndarray) -> Self:
+    def of(cls, features: np.ndarray, centre: bool = False) -> Self:
+        """With ``centre``, the mean is taken off the features themselves, which spares a copy."""
         mean = features.mean(axis=-1, keepdims=True)
-        deviations = features - mean
+        deviations = np.subtract(features, mean, out=features if centre else None)
         std = np.sqrt(np.vecdot(deviations, deviations) / features.shape[-1])
         return cls(mean, ignoring_rounding(std[..., None], mean))
 

@@ -51,8 +51,8 @@ def _design(
     z = inputs(x)
     small = rough and max(z.max(), -z.min()) < 1e10 ** (1 / degree)
     features = expand(z.astype(np.float32) if small else z, degree)
-    terms = Scaling.of(features[..., 1:, :m])
-    features[..., 1:, :] -= terms.mean
+    terms = Scaling.of(features[..., 1:, :m], centre=True)
+    features[..., 1:, m:] -= terms.mean
     features[..., 1:, :] *= 1 / terms.std
     return features, inputs, terms
 

@@ -10,7 +10,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
-CACHE = 500_000  # bytes of features multiplied at once: few enough to stay in the processor's cache
+CACHE = 700_000  # bytes of features multiplied at once: few enough to stay in the processor's cache
 MOST_WEIGHTS = 2_000  # for which the matrix of second derivatives is ever made
 MOST_STEPS = 10_000
 TINY = 1e-30  # spares a fit that is already perfect from dividing 0 by 0
@@ -41,18 +41,12 @@ class Objective:
         parts = [flat @ self.features[..., rows] for rows in self.blocks]
         return np.concatenate(parts, axis=-1).reshape(*theta.shape[:-1], -1)
 
-    def cost(self, theta: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """J, and the chances h. Scores are measured from the top one, so none can overflow."""
-        if self.outputs == 1:  # the other class scores 0
-            top = np.maximum(scores, 0)
-            total = (h := np.exp(scores - top)) + np.exp(-top)
-        else:
-            top = scores.max(axis=-2, keepdims=True)
-            total = (h := np.exp(scores - top)).sum(axis=-2, keepdims=True)
-        top -= np.einsum("...km,...km->...m", self.truth, scores)[..., None, :]
-        top += np.log(total)
-        h /= total
-        return top.mean(axis=-1, keepdims=True) + per_fit(self.penalty * theta, theta) / 2, h
+    def chances(self, scores: np.ndarray) -> np.ndarray:
+        """h: the sigmoid or the softmax, written so that nothing can overflow."""
+        if self.outputs == 1:
+            return 0.5 + 0.5 * np.tanh(0.5 * scores)
+        h = np.exp(scores - scores.max(axis=-2, keepdims=True))
+        return h / h.sum(axis=-2, keepdims=True)
 
     def gradient(self, theta: np.ndarray, h: np.ndarray) -> np.ndarray:
         errors = (h - self.truth).reshape(len(h), -1, self.m)
@@ -63,9 +57,15 @@ class Objective:
         """J's second derivative along a direction, which alters the scores by ``change``."""
         weighted = h * change
         mean = weighted if self.outputs == 1 else weighted.sum(axis=-2, keepdims=True)
-        return per_fit(weighted, change - mean) / self.m + per_fit(
-            self.penalty * direction, direction
-        )
+        penalty = per_fit(self.penalty * direction, direction)
+        return per_fit(weighted, change - mean) / self.m + penalty
+
+    def moments(self, weights: np.ndarray) -> np.ndarray:
+        """Σ weight × φᵢ × φⱼ over the rows. With many features, symmetry halves the work."""
+        if self.shape[3] < 20:
+            return (self.features * weights) @ self.features.mT
+        rooted = self.features * np.sqrt(weights)
+        return rooted @ rooted.mT
 
     def solver(self, h: np.ndarray, going: np.ndarray) -> Solver:
         """Divides by the second derivatives. A set's λs share the mean of those still going."""
@@ -74,8 +74,7 @@ class Objective:
         blocks = np.zeros((sets, outputs, n, outputs, n), h.dtype)
         for j, k in combinations_with_replacement(range(outputs), 2):
             spread = share.reshape(sets, 1, lams) @ (h[:, :, j] * abs((j == k) - h[:, :, k]))
-            weighted = self.features * np.sqrt(spread)
-            blocks[:, j, :, k] = (weighted @ weighted.mT) * (1 if j == k else -1)
+            blocks[:, j, :, k] = self.moments(spread) * (1 if j == k else -1)
         matrices = blocks.reshape(sets, 1, outputs * n, -1).repeat(lams, axis=1)
         diagonals = np.einsum("...ii->...i", matrices)
         # The small addition keeps a matrix invertible when features are redundant.
@@ -102,32 +101,28 @@ def minimise(
     enough = 1e-9 if kind == np.float32 else 1e-11 if exact else 1e-14
 
     direction = before = np.zeros(objective.shape, kind)
-    theta = direction + start
-    cost, h = objective.cost(theta, scores := objective.scores(theta))
-    going, pull = np.ones_like(cost), cost + np.inf
+    theta, going = direction + start, np.ones((*objective.shape[:2], 1, 1), kind)
+    h = objective.chances(scores := objective.scores(theta))
+    gradient, pull = objective.gradient(theta, h), going * np.inf
     for count in range(200 if exact else MOST_STEPS):
         if count >= due:
-            solver, pull, due = objective.solver(h, going), cost + np.inf, count + patience
-        gradient = objective.gradient(theta, h)
+            solver, pull, due = objective.solver(h, going), pull + np.inf, count + patience
         newton = solver(gradient) if solver else gradient
-        if exact:
-            direction, pull, step = newton, per_fit(newton, gradient), going
-            change, slope = objective.scores(direction), pull
-        else:
-            direction = newton + direction * np.maximum(
-                per_fit(newton, gradient - before) / pull, 0
-            )
-            before, pull = gradient, per_fit(newton, gradient) + TINY
-            change, slope = objective.scores(direction), per_fit(direction, gradient)
-            step = going * slope / (objective.bend(direction, change, h) + TINY)
+        carried = 0 if exact else np.maximum(per_fit(newton, gradient - before) / pull, 0)
+        direction, before = newton + carried * direction, gradient
+        change, pull = objective.scores(direction), per_fit(newton, gradient) + TINY
+        slope = pull if exact else per_fit(direction, gradient)
+        step = going if exact else going * slope / (objective.bend(direction, change, h) + TINY)
         going = going * (np.maximum(step * slope, pull) > enough)
-        ceiling = cost + 10 * np.finfo(kind).eps
         while True:
             trial = theta - step * direction, scores - step * change
-            cost, h = objective.cost(*trial)
-            if not (cost > ceiling).any():
+            gradient = objective.gradient(trial[0], h := objective.chances(trial[1]))
+            climbing = (
+                going * (per_fit(direction, gradient) / (slope + TINY)) < -0.25
+            )  # up the far side
+            if not climbing.any():
                 break
-            step = np.where(cost > ceiling, step / 2, step)
+            step = np.where(climbing, step / 2, step)
         theta, scores = trial
         if not going.any():
             break

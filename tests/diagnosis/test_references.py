@@ -45,6 +45,15 @@ def test_the_kernel_model_comes_near_the_noise_among_useless_columns(truth, rows
     assert ml.squared_cost(y, predicted) < 1.4 * FLOOR
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_kernel_model_finds_two_switches_that_matter_only_together(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(2, size=(1_160, 20))
+    y = 2 * (X[:, 4] != X[:, 11]) + rng.normal(0, 0.3, len(X))
+    predicted = KernelRegressor().fit(X[:160], y[:160]).predict(X[160:])
+    assert ml.squared_cost(y[160:], predicted) < 1.5 * FLOOR
+
+
 def test_the_kernel_model_finds_three_bands():
     (X, _), (fresh, _) = sample(bowl, 300, 12), sample(bowl, 2_000, 12, seed=1)
     bands = KernelClassifier().fit(X, np.digitize(X[:, 0], [-1, 1])).predict(fresh)

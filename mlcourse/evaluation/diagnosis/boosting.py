@@ -18,7 +18,7 @@ from mlcourse.models.logistic import answers, every_fold_has_every_class, likeli
 from mlcourse.models.reading import as_features, classes_and_codes, new_features, training_features
 
 RATE = 0.35  # the share of each tree's answer that is added
-SAMPLE = 1_500  # the most rows that choose one tree's cuts; all rows fill its leaves
+SAMPLE = 1_500  # rows that choose one tree's cuts, or a fifth of all; every row fills its leaves
 BLOCK = 100_000  # cells in the folds that grow together
 
 
@@ -70,10 +70,21 @@ class Bins:
         return cuts, nodes
 
 
+def plan(m: int) -> tuple[int, int, int, int]:
+    """For m rows: the number of trees, their depth, the least rows in a leaf, and the bins."""
+    rounds = min(max(int(1.3 * m**0.5), 12), max(45, m // 100), 100)
+    return (
+        rounds,
+        3 + (m > 1_000) + (m > 8_000),
+        min(max(m // 20, 3), 10),
+        min(max(m // 8, 32), 100),
+    )
+
+
 def quantiles(x: np.ndarray) -> np.ndarray:
     """The edges of each column's bins, halfway between two of its values."""
     m, ordered = x.shape[-1], np.sort(x)
-    count = min(max(m // 8, 32), 100)
+    *_, count = plan(m)
     places = np.arange(count) * (m - 1) // count
     return ordered[..., places] / 2 + ordered[..., np.minimum(places + 1, m - 1)] / 2
 
@@ -83,15 +94,14 @@ def boost(
 ) -> tuple[np.ndarray, list[Shallow], np.ndarray]:
     """Learn from the first rows, whose targets are ``Y``: outputs × sets × rows.
 
-    Returns the starting score, the trees, and all rows' scores. More rows get more, deeper trees.
+    Returns the starting score, the trees, and all rows' scores.
     """
     (outputs, sets, m), start = Y.shape, Y.mean(axis=2, keepdims=True)
     if classifies:
         start = np.log(start / (1 - start) if outputs == 1 else start)
     scores, trees = start.repeat(bins.roots.shape[1], axis=2), []
-    depth, least = 3 + (m > 1_000) + (m > 8_000), min(max(m // 20, 3), 10)
-    stride = -(-m // SAMPLE)
-    for turn in range(min(max(int(1.3 * m**0.5), 12), max(45, m // 100), 100)):
+    (rounds, depth, least, _), stride = plan(m), min(5, -(-m // SAMPLE))
+    for turn in range(rounds):
         h = np.exp(log_chances(scores[..., :m])[-outputs:]) if classifies else scores[..., :m]
         misses = Y - h
         cuts, leaf = bins.grow(misses, slice(turn % stride, m, stride), depth, least)

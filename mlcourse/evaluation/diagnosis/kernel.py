@@ -5,15 +5,17 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import eigh, lapack
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
 from mlcourse.evaluation.diagnosis.remedies import relevance
+from mlcourse.evaluation.splits import mixed
 from mlcourse.models.features import Scaling
 from mlcourse.models.logistic import LogisticRegression
 from mlcourse.models.threads import one_thread
 
 MOST_ROWS = 10_000  # to learn from
-SEARCH_ROWS = 800  # to weigh the columns with
+FEW_ROWS = 1_000  # enough to weigh the columns, to choose λ, and to turn scores into chances
+MOST_PAIRED = 300  # columns
 CENTRES = 60  # more on a large table
 WAVY_COLUMNS, PITCHES = 6, np.arange(1, 9, dtype=np.float32)
 LAMS = np.logspace(-7, 0.5, 16)[:, None]  # per row
@@ -41,7 +43,7 @@ class Smooth:
     ) -> None:
         self.weights = weights / np.sqrt(3 * weights @ weights)
         self.centres, self.wavy = z[:centres] * self.weights, np.argsort(-weights)[:wavy]
-        self.kind = np.float32 if len(z) > 1000 else np.float64  # a level needs few digits
+        self.kind = np.float32 if len(z) >= FEW_ROWS else np.float64  # a level needs few digits
         root = lapack.dpotrf(
             bumps(self.centres, self.centres)[0] + 1e-6 * np.eye(len(z[:centres]))
         )[0]
@@ -52,7 +54,11 @@ class Smooth:
         features -= (middle := features.mean(axis=0))
         target = (Y - Y.mean(axis=0)).T.astype(self.kind)
         theta, misses = best_ridge(features @ basis, target)
-        self.theta, self.error, self.left_out = basis @ theta, np.mean(misses**2), Y - misses.T
+        self.theta, self.error, self.left_out = (
+            basis @ theta,
+            np.mean(misses**2),
+            Y[:FEW_ROWS] - misses.T,
+        )
         self.mean = Y.mean(axis=0) - middle @ self.theta
         if not wavy:
             self.steepness = self._steepness(z, decay)
@@ -62,7 +68,7 @@ class Smooth:
         near, decay = bumps(points.astype(self.kind), self.centres.astype(self.kind))
         if not len(self.wavy):
             return near, decay
-        angles = ((z[:, self.wavy].clip(-3, 3) + 3) * (np.pi / 6)).astype(self.kind)
+        angles = ((z[:, self.wavy].clip(-3, 3) + 3) * (np.pi / 6)).astype(np.float32)
         return np.hstack([near, np.cos(np.outer(angles, PITCHES)).reshape(len(z), -1)]), decay
 
     def _steepness(self, z: np.ndarray, decay: np.ndarray) -> np.ndarray:
@@ -81,14 +87,15 @@ class Smooth:
 
 
 def best_ridge(features: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """At the best λ: θ, and each row's miss had it been left out. ``Y`` is outputs × rows."""
+    """At the best λ: θ, and each early row's miss had it been left out. ``Y`` is outputs × rows."""
     (m, n), kind = features.shape, features.dtype
     spread, V = eigh(features.T @ features, driver="evd", check_finite=False)
-    features, shrink = features @ V, (1 / (np.maximum(spread, 0) + m * LAMS)).astype(kind)
-    thetas = shrink[:, None] * (Y @ features)  # λ × outputs × features
-    fitted = (thetas.reshape(-1, n) @ features.T).reshape(len(LAMS), -1, m)
-    leverage = shrink @ np.square(features, out=features).T + 1 / m
-    misses = (Y - fitted) / np.maximum(1 - leverage[:, None], 1e-6)
+    shrink = (1 / (np.maximum(spread, 0) + m * LAMS)).astype(kind)
+    thetas = shrink[:, None] * (Y @ features @ V)  # λ × outputs × features
+    early = (features[:FEW_ROWS] @ V).T
+    fitted = (thetas.reshape(-1, n) @ early).reshape(len(LAMS), len(Y), -1)
+    leverage = shrink @ np.square(early, out=early) + 1 / m
+    misses = (Y[:, :FEW_ROWS] - fitted) / np.maximum(1 - leverage[:, None], 1e-6)
     best = (misses**2).sum(axis=(1, 2)).argmin()
     return V @ thetas[best].T, misses[best]
 
@@ -96,25 +103,35 @@ def best_ridge(features: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndar
 def reweighted(z: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> Iterator[Smooth]:
     """Fit again and again, weighting each column by how steeply the last fit used it."""
     for _ in range(min(3, len(weights))):
-        yield (fit := Smooth(z[:SEARCH_ROWS], Y[:SEARCH_ROWS], weights, CENTRES))
+        yield (fit := Smooth(z[:FEW_ROWS], Y[:FEW_ROWS], weights, CENTRES))
         weights = fit.steepness
+
+
+def in_pairs(z: np.ndarray, y: np.ndarray) -> np.ndarray | float:
+    """The share of y's variance, beyond chance, that each column's best product explains."""
+    z, y = z[:FEW_ROWS], (y - y.mean())[:FEW_ROWS]
+    if (n := z.shape[1]) > MOST_PAIRED:
+        return 0.0
+    shares = ((z.T * y) @ z) ** 2 / (len(y) * (y @ y) + 1e-300)
+    np.fill_diagonal(shares, 0)
+    return np.maximum(shares.max(axis=1) - 2 * np.log(n) / len(y), 0)
 
 
 class Kernel(BaseEstimator):
     @one_thread()
-    def _fit(self, X: Any, Y: np.ndarray) -> np.ndarray:
-        """Returns the rows learnt from."""
-        X = np.asarray(X, dtype=float)
-        rows = np.random.default_rng(0).permutation(len(X))[:MOST_ROWS]
+    def _fit(self, X: Any, y: np.ndarray, Y: np.ndarray) -> np.ndarray:
+        """Learn ``Y``, which is y in numbers. Returns the early rows, which have every class."""
+        X, rng = np.asarray(X, dtype=float), np.random.default_rng(0)
+        rows = mixed(np.arange(len(X)), y, is_classifier(self), rng)[:MOST_ROWS]
         self.scaling_ = Scaling.of(X.T)
         z, Y = self._scaled(X[rows]), Y[rows]
         fits = [*reweighted(z, Y, np.ones(z.shape[1]))]
         if z.shape[1] > max(2, len(z) / 25):  # among so many columns, equal weights find nothing
-            alone = np.mean([relevance(z, target, classifies=False) for target in Y.T], axis=0)
-            fits += reweighted(z, Y, np.sqrt(alone + 0.01))
+            hints = [relevance(z, line, classifies=False) + in_pairs(z, line) for line in Y.T]
+            fits += reweighted(z, Y, np.sqrt(np.mean(hints, axis=0) + 0.01))
         weights = min(fits, key=lambda fit: fit.error).steepness
         self.smooth_ = Smooth(z, Y, weights, max(CENTRES, int(1.6 * len(z) ** 0.5)), WAVY_COLUMNS)
-        return rows
+        return rows[:FEW_ROWS]
 
     def _scaled(self, X: Any) -> np.ndarray:
         return self.scaling_(np.asarray(X, dtype=float).T).T
@@ -123,7 +140,7 @@ class Kernel(BaseEstimator):
 class KernelRegressor(RegressorMixin, Kernel):
     def fit(self, X: Any, y: Any) -> Self:
         self.target_ = Scaling.of(y := np.asarray(y, dtype=float))
-        self._fit(X, self.target_(y)[:, None])
+        self._fit(X, y, self.target_(y)[:, None])
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -137,7 +154,7 @@ class KernelClassifier(ClassifierMixin, Kernel):
     def fit(self, X: Any, y: Any) -> Self:
         y = np.asarray(y)
         Y = (y[:, None] == np.unique(y)[1:]).astype(float)
-        rows = self._fit(X, Y)
+        rows = self._fit(X, y, Y)
         self.chances_ = LogisticRegression().fit(self.smooth_.left_out, y[rows])
         self.classes_ = self.chances_.classes_
         return self

@@ -52,8 +52,10 @@ def ids(table: pd.DataFrame) -> list:
 
 def _may_be_id(values: pd.Series) -> bool:
     """No fractions, and enough different values. This quick look spares hashing every row."""
-    if values.dtype.kind == "f" and (np.modf(values.to_numpy(float, na_value=0))[0] != 0).any():
-        return False
+    if values.dtype.kind == "f":
+        numbers = np.asarray(values.array, dtype=float)
+        if (numbers > np.floor(numbers)).any():
+            return False
     return len(values.unique()) >= 9
 
 

@@ -42,7 +42,7 @@ class Workshop:
         self.study, self.model = study, problem.model if sparse else with_penalty(problem.model)
         self.knobs, self.curves = knobs_of(self.model, study, width), dict[str, Curve]()
         self.steps: dict[str, Step] = {knob.param: partial(self.turn, knob) for knob in self.knobs}
-        if sparse or is_plain(as_table(reaching)):
+        if sparse or (is_plain(as_table(reaching)) if steps_before(self.model) else study.plain):
             self.steps["fewer features"] = partial(fewer_features, study, self.model, width)
             if not sparse:
                 self.steps["polynomials"] = partial(polynomial_features, study, self.model, width)
@@ -204,7 +204,7 @@ def relevance(X: Any, y: Any, classifies: bool) -> np.ndarray:
         length = np.linalg.norm(columns, axis=0)
         return columns / np.where(length > least, length, np.inf)
 
-    X = np.asarray(X.toarray() if issparse(X) else X, dtype=float)
+    X = np.asarray(X.toarray() if issparse(X) else X, dtype=float, order="F")
     line = unit(X - X.mean(axis=0), least=1e-13 * np.linalg.norm(X, axis=0))
     square = line**2 - (line**2).mean(axis=0)
     bend = unit(square - line * (line * square).sum(axis=0), least=1e-9)
