@@ -1,5 +1,6 @@
 """Diagnosis, against the same study written with scikit-learn's curves and grid search."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from functools import partial
@@ -16,8 +17,14 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import make_scorer, mean_squared_error, zero_one_loss
 from sklearn.model_selection import GridSearchCV, cross_validate, learning_curve, validation_curve
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    PolynomialFeatures,
+    StandardScaler,
+)
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import mlcourse as ml
@@ -49,24 +56,43 @@ class TheirStudy:
         numbers = SimpleImputer(strategy="median"), make_column_selector(dtype_include="number")
         words = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
         prepare = make_column_transformer(numbers, remainder=words)
-        self.first = [] if study.plain else [("prepare", prepare)]
+        self.prepare = [] if study.plain else [("prepare", prepare)]
         linear = LogisticRegression(max_iter=1000) if classifies else Ridge()
         self.linear = [("scale", StandardScaler()), ("model", linear)]
-        tree = (DecisionTreeClassifier if classifies else DecisionTreeRegressor)(random_state=0)
-        self.last = [("model", tree)] if kind == "tree" else self.linear
+        self.last = self.counterpart(model, study.rows)
 
-    def pipeline(self, *steps: tuple[str, Any]) -> Pipeline:
-        return Pipeline([*self.first, *steps])
+    def counterpart(self, model: Any, m: int) -> list:
+        """scikit-learn has no C4.5 or ID3, so its tools are given ours."""
+        if self.kind == "CART":
+            tree = DecisionTreeClassifier if self.classifies else DecisionTreeRegressor
+            return [("model", tree(random_state=0))]
+        if self.kind == "network":  # the same steps, in single precision
+            batch, epochs = math.ceil(m / math.ceil(m / model.batch_size)), model.max_epochs
+            self.alpha_per_lam = batch / m
+            net = (MLPClassifier if self.classifies else MLPRegressor)(
+                hidden_layer_sizes=model.hidden, alpha=model.lam * batch / m, batch_size=batch,
+                learning_rate_init=model.learning_rate, max_iter=epochs, n_iter_no_change=epochs,
+                shuffle=batch < m, random_state=0,
+            )  # fmt: skip
+            single = FunctionTransformer(partial(np.asarray, dtype=np.float32))
+            return [("scale", StandardScaler()), ("single", single), ("model", net)]
+        return [("model", model)] if self.kind in ("C4.5", "ID3") else self.linear
 
-    def grid(self, param: str, values: Any) -> dict[str, list]:
-        name = param.split("__")[-1]
-        if name == "lam" and self.classifies:
+    def pipeline(self, steps: list) -> Pipeline:
+        reads_text = isinstance(steps[-1][1], ml.C45 | ml.ID3)
+        return Pipeline(steps if reads_text else [*self.prepare, *steps])
+
+    def grid(self, steps: list, param: str, values: Any) -> dict[str, list]:
+        name, last = param.split("__")[-1], steps[-1][1]
+        if name == "lam" and isinstance(last, LogisticRegression):
             return {"model__C": [1 / lam for lam in values]}
-        names = {"lam": "alpha", "alpha": "ccp_alpha"}
+        if name == "lam" and not isinstance(last, Ridge):
+            values = [lam * self.alpha_per_lam for lam in values]
+        names = {"lam": "alpha", "alpha": "ccp_alpha", "hidden": "hidden_layer_sizes"}
         return {f"model__{names.get(name, name)}": list(values)}
 
     def search(self, steps: list, grid: dict[str, list]) -> float:
-        search = GridSearchCV(self.pipeline(*steps), grid, refit=False, **self.same)
+        search = GridSearchCV(self.pipeline(steps), grid, refit=False, **self.same)
         return -search.fit(self.X, self.y).best_score_
 
     def references(self) -> None:
@@ -77,34 +103,34 @@ class TheirStudy:
             learning_rate=boosting.RATE, max_iter=rounds, max_depth=depth, min_samples_leaf=least,
             max_bins=bins, early_stopping=False,
         )  # fmt: skip
-        self.search(self.linear, self.grid("lam", knobs.PENALTIES[classifies]))
+        self.search(self.linear, self.grid(self.linear, "lam", knobs.PENALTIES[classifies]))
         for rival in (
             kernel.KernelClassifier() if classifies else kernel.KernelRegressor(),
             boosted,
         ):
-            cross_validate(self.pipeline(("model", rival)), self.X, self.y, **self.same)
+            cross_validate(self.pipeline([("model", rival)]), self.X, self.y, **self.same)
 
     def __call__(self) -> dict[str, float]:
-        X, y, same, model, found = self.X, self.y, self.same, self.pipeline(*self.last), {}
+        X, y, same, model, found = self.X, self.y, self.same, self.pipeline(self.last), {}
         if self.ours.level_source != "your target":
             self.references()
         cross_validate(DummyClassifier() if self.classifies else DummyRegressor(), X, y, **same)
         sizes = np.minimum(self.ours.learning_curve.values, min(len(a) for a, _ in same["cv"]))
         learning_curve(model, X, y, train_sizes=sizes, shuffle=True, random_state=0, **same)
         for curve in self.ours.validation_curves:
-            ((name, values),) = self.grid(curve.param, curve.values).items()
+            ((name, values),) = self.grid(self.last, curve.param, curve.values).items()
             scores = validation_curve(model, X, y, param_name=name, param_range=values, **same)
             found[curve.param] = -scores[1].mean(axis=1).max()
         if any(r.name == "fewer features" for r in self.ours.remedies + self.ours.rejected):
             select = SelectKBest(partial(remedies.relevance, classifies=self.classifies))
             counts = {"select__k": remedies.fewer(self.width)}
             found["fewer features"] = self.search([("select", select), *self.last], counts)
-        if self.kind != "tree" and self.degrees:
+        if self.last is self.linear and self.degrees:
             steps = [
                 ("first", StandardScaler()),
                 ("expand", PolynomialFeatures(include_bias=False)),
             ]
-            grid = self.grid("lam", knobs.PENALTIES_WITH_DEGREE[self.classifies])
+            grid = self.grid(self.last, "lam", knobs.PENALTIES_WITH_DEGREE[self.classifies])
             grid["expand__degree"] = self.degrees
             found["polynomial features"] = self.search([*steps, *self.last], grid)
         return found
@@ -116,32 +142,42 @@ def agree(rtol: float, atol: float, ours: Diagnosis, theirs: dict[str, float]) -
     np.testing.assert_allclose([lowest[name] for name in theirs], [*theirs.values()], rtol, atol)
 
 
-def problems() -> Iterator[tuple[str, str, Any, Any]]:
-    for kind, m, n in [
-        ("ridge", 400, 7), ("ridge", 5_000, 10), ("logistic", 400, 7), ("logistic", 5_000, 10),
-        ("tree", 400, 7), ("tree", 3_000, 10),
-    ]:  # fmt: skip
-        yield kind, f"{m:,} × {n}", *table(m, n, kind == "logistic")
-    for name in ("auto_mpg", "heart_disease", "penguins", "wine"):
+def problems() -> Iterator[tuple[str, str, Any, Any, Any]]:
+    ridge, logistic = ml.PolynomialRegression(lam=1.0), ml.LogisticRegression()
+    for kind, model, shapes in [
+        ("ridge", ridge, [(400, 7), (5_000, 10)]),
+        ("logistic", logistic, [(400, 7), (5_000, 10)]),
+        ("CART", ml.CARTRegressor(), [(400, 7), (3_000, 10)]),
+        ("C4.5", ml.C45(), [(400, 7)]),
+        ("network", ml.NeuralNetRegressor(), [(400, 7)]),
+    ]:
+        for m, n in shapes:
+            yield kind, f"{m:,} × {n}", model, *table(m, n, is_classifier(model))
+    cart, network = ml.CARTClassifier(), ml.NeuralNetClassifier()
+    for name, models in {
+        "auto_mpg": {"ridge": ridge, "CART": ml.CARTRegressor()},
+        "heart_disease": {"logistic": logistic, "CART": cart, "C4.5": ml.C45()},
+        "penguins": {"logistic": logistic, "CART": cart, "network": network},
+        "wine": {"logistic": logistic, "CART": cart, "network": network},
+        "votes": {"C4.5": ml.C45(), "ID3": ml.ID3()},
+    }.items():
         data = ml.load(name)
-        for kind in ("ridge" if name == "auto_mpg" else "logistic", "tree"):
-            yield kind, f"`{name}`", data.iloc[:, :-1], data.iloc[:, -1]
+        for kind, model in models.items():
+            yield kind, f"`{name}`", model, data.iloc[:, :-1], data.iloc[:, -1]
 
 
 def rows() -> Iterator[Row]:
     warnings.simplefilter("ignore")
-    for kind, name, X, y in problems():
-        classifies = kind == "logistic" or name in ("`heart_disease`", "`penguins`", "`wine`")
-        tree = ml.CARTClassifier() if classifies else ml.CARTRegressor()
-        linear = ml.LogisticRegression() if classifies else ml.PolynomialRegression(lam=1.0)
-        model = tree if kind == "tree" else linear
-        # Ties between splits, and scikit-learn's looser stopping rule, move a few predictions.
-        tolerance = {"ridge": 1e-6, "logistic": 0.03, "tree": 0.1}[kind], classifies * 6 / len(y)
-        for target in (None, 0.1) if isinstance(X, np.ndarray) else (None,):
+    # Ties between splits, a looser stopping rule and other random starts move a few predictions.
+    rtols = {"ridge": 1e-6, "logistic": 0.03, "CART": 0.1, "C4.5": 0, "ID3": 0, "network": 0.2}
+    for kind, name, model, X, y in problems():
+        atol = 6 / len(y) if is_classifier(model) and rtols[kind] else 1e-12
+        quick = isinstance(X, np.ndarray) and kind != "network"
+        for target in (None, 0.1) if quick else (None,):
             ours = partial(ml.diagnose, model, X, y, target_error=target, progress=False)
-            job = f"{kind}, {name}, level {'given' if target else 'estimated'}"
+            job = f"{kind}, {name}" + ", level given" * bool(target)
             theirs = TheirStudy(kind, model, X, y, ours())
-            yield race(job, PEER, ours, theirs, agree=partial(agree, *tolerance), target=10)
+            yield race(job, PEER, ours, theirs, partial(agree, rtols[kind], atol), target=10)
     yield from growth()
 
 

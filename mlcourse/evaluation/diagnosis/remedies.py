@@ -1,6 +1,7 @@
 """Changes to a model, each tried on the study's folds; and what more data might bring."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -59,10 +60,10 @@ class Workshop:
         return self.curves[knob.param]
 
     def as_it_is(self) -> Curve:
-        """The model's own errors. For one of the course's, they come free with its first curve."""
+        """The model's own errors. They are a line of its first curve, if that can be drawn."""
         given = self.study.problem.model
-        for knob in self.knobs if isinstance(last_step(given), PolynomialModel | CART) else ():
-            if knob.param == setting_of(given, knob.param.split("__")[-1]):
+        with suppress(ValueError):
+            for knob in self.knobs[:1] if self.model is given else ():
                 curve, own = self.curve(knob), [knob.values.index(knob.own)]
                 return Curve(knob.param, curve.values[own], curve.train[own], curve.cv[own])
         return self.study.curve(given)
