@@ -132,11 +132,12 @@ def examine(
     with progress_bar("Diagnosing", progress) as bar:
         try:
             workshop = Workshop(study)
-            own, baseline = workshop.as_it_is(), study.baseline()
         except (TypeError, ValueError):
             problem.errors(study.folds)  # a model's own refusal says best what is wrong
             raise
-        bar.total = 1 + len(workshop.steps) + 2 * (target is None)
+        bar.total = 2 + len(workshop.steps) + 2 * (target is None)
+        own, baseline = workshop.as_it_is(), study.baseline()
+        bar.update()
         learning, cv = study.learning_curve(own), own.cv[0]
         bar.update()
         trials, references = run(workshop.steps, bar, notes), []
