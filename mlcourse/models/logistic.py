@@ -124,20 +124,18 @@ def _along(
 ) -> Iterator[np.ndarray]:
     """θ for some λs at a time. Where rows are few for the weights, each starts from the last.
 
-    Where rows are many, all folds have much the same second derivatives, and share ``solvers``.
-    A fold never starts from another's θ: that has seen its held-out rows.
+    Second derivatives are dear, and much alike from fit to fit, so ``solvers`` hands them on. But
+    a fold never starts from another's θ: that has seen its held-out rows.
     """
     (sets, n, m), classes = features.shape, codes.max() + 1
     weights, theta = n * (1 if classes == 2 else classes), np.zeros((1, 1, 1, 1), features.dtype)
     unique = min(lams) > 0  # without a penalty, where a fit ends may depend on its route
-    tall = unique and m >= 5 * weights
-    together = tall or (unique and weights <= 64)
+    together = unique and weights <= max(64, m / 5)
     step = max(1, BLOCK // (5 * sets * m * (classes - 1))) if together else 1
     for at in range(0, len(lams), step):
         objective = Objective(features, codes, lams[at : at + step])
-        key, start = (at, objective.shape, features.dtype), unique * theta[:, -1:]
-        theta, solver = minimise(objective, start, solvers.get(key))
-        solvers[key] = solver if tall else None
+        key, start = (at * together, objective.shape, features.dtype), unique * theta[:, -1:]
+        theta, solvers[key] = minimise(objective, start, solvers.get(key) if unique else None)
         yield theta
 
 

@@ -96,7 +96,7 @@ def minimise(
     """
     kind, m, weights = objective.features.dtype, objective.m, objective.outputs * objective.shape[3]
     patience = 1 + weights**2 * (m + weights) // (4 * weights * m + 500_000)
-    due = np.inf if weights > MOST_WEIGHTS else patience if solver else patience // 3
+    due = np.inf if weights > MOST_WEIGHTS else patience // 2
     exact = patience == 1 and objective.shape[1] == 1  # then each step doubles the right digits
     enough = 1e-9 if kind == np.float32 else 1e-11 if exact else 1e-14
 

@@ -10,6 +10,7 @@ from functools import reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.sparse import csc_array
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
 from mlcourse.inputs import Fold, numbers
@@ -32,61 +33,71 @@ class Shallow(NamedTuple):
 class Bins:
     """Tables, sets × columns × rows, as bins. Their numbers run on from one column to the next."""
 
-    def __init__(self, x: np.ndarray, edges: np.ndarray) -> None:
-        (sets, self.columns, rows), self.width = x.shape, edges.shape[-1] + 1
+    def __init__(self, x: np.ndarray, edges: list[list[np.ndarray]]) -> None:
+        sets, columns, rows = x.shape
+        widths = 1 + np.max([list(map(len, own)) for own in edges], axis=0)
+        self.column, self.first_width = np.repeat(np.arange(columns), widths), widths[0]
         found = [list(map(np.searchsorted, *pair)) for pair in zip(edges, x, strict=True)]
-        self.cells = np.array(found) + self.width * np.arange(self.columns)[:, None]
+        self.cells = (np.array(found).mT + np.cumsum(widths) - widths).astype(np.int32, order="C")
         self.roots = np.arange(sets)[:, None].repeat(rows, axis=1)
-        self.places = self.roots * (self.columns * rows) + np.arange(rows)
+        self.places = columns * np.arange(sets * rows).reshape(sets, rows)
 
     def descend(self, nodes: np.ndarray, cuts: np.ndarray) -> np.ndarray:
         """Move each row from its node to a child."""
-        asked = self.places + (cuts // self.width * nodes.shape[1]).take(nodes)
+        asked = self.places + self.column[cuts].take(nodes)
         return 2 * nodes + (self.cells.take(asked) > cuts.take(nodes))
 
     def grow(
         self, misses: np.ndarray, rows: slice, depth: int, least: int
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """The cuts that most lower the squared misses of ``rows``, and every row's leaf."""
-        weights = misses[:, :, None, rows].repeat(self.columns, axis=2).reshape(len(misses), -1)
-        nodes, cuts, size = self.roots, [], self.columns * self.width
+        cells, size, nodes, cuts = self.cells[:, rows], len(self.column), self.roots, []
+        amounts = np.column_stack([np.ones(nodes[:, rows].size), *map(np.ravel, misses[..., rows])])
+        ones, ends = (
+            np.ones(cells.size),
+            np.arange(0, cells.size + 1, cells.shape[2], dtype=np.int32),
+        )
         for level in range(depth):
-            cells = (self.cells[..., rows] + size * nodes[:, None, rows]).ravel()
-            shape = len(nodes) << level, self.columns, self.width
-            left, *sums = (
-                np.bincount(cells, amounts, shape[0] * size).reshape(shape).cumsum(2, float)
-                for amounts in (None, *weights)
-            )
-            whole = np.maximum(left[:, :1, -1:], 2 * least)
-            share, pairs = left / whole, left * (left[:, :1, -1:] - left)
-            gain = sum((part - share * part[:, :1, -1:]) ** 2 for part in sums)
-            gain *= (pairs >= least * (whole - least)) / (pairs + 1e-9)  # both sides have enough
-            gain = np.reshape(gain, (len(left), size))
-            # Of cuts that are equal but for rounding, the first. With none, every row goes left.
-            top = gain.max(axis=1, keepdims=True)
-            best = (gain >= top * (1 - 1e-9)).argmax(axis=1)
-            cuts.append(np.where(top[:, 0] > 0, best, self.width - 1))
+            # A 1 for each row in each of its node's bins: one product sums all amounts in all bins.
+            places = cells + size * nodes[:, rows, None].astype(np.int32)
+            shape = size * len(cells) << level, len(amounts)
+            sums = csc_array((ones, places.ravel(), ends), shape) @ amounts
+            sums = sums.T.copy().reshape(1 + len(misses), -1, size)
+            cuts.append(self.best_cuts(sums.cumsum(axis=2, out=sums), least))
             nodes = self.descend(nodes, cuts[-1])
         return cuts, nodes
+
+    def best_cuts(self, sums: np.ndarray, least: int) -> np.ndarray:
+        """``sums`` are each node's rows, and then misses, up to each bin and through all columns.
+
+        Measured from the node's mean, the misses of a whole column add up to 0, and so drop out.
+        """
+        no_cut = self.first_width - 1
+        rows = sums[0, :, no_cut, None]
+        means = sums[1:, :, no_cut, None] / np.maximum(rows, 1)
+        left, excess = sums[0] - rows * self.column, sums[1:] - means * sums[0]
+        gain, pairs = np.einsum("knb,knb->nb", excess, excess), left * (rows - left)
+        gain *= (pairs >= least * np.maximum(rows - least, least)) / (pairs + 1e-9)
+        # Of gains that are equal but for rounding, the first wins. A gain of only rounding is 0.
+        top = gain.max(axis=1, keepdims=True)
+        best = (gain >= top * (1 - 1e-9)).argmax(axis=1)
+        return np.where(top[:, 0] > 1e-15 * (means[..., 0] ** 2).sum(axis=0), best, no_cut)
 
 
 def plan(m: int) -> tuple[int, int, int, int]:
     """For m rows: the number of trees, their depth, the least rows in a leaf, and the bins."""
     rounds = min(max(int(1.3 * m**0.5), 12), max(45, m // 100), 100)
-    return (
-        rounds,
-        3 + (m > 1_000) + (m > 8_000),
-        min(max(m // 20, 3), 10),
-        min(max(m // 8, 32), 100),
-    )
+    least, bins = min(max(m // 20, 3), 10), min(max(m // 8, 32), 100)
+    return rounds, 3 + (m > 1_000) + (m > 8_000), least, bins
 
 
-def quantiles(x: np.ndarray) -> np.ndarray:
-    """The edges of each column's bins, halfway between two of its values."""
+def quantiles(x: np.ndarray) -> list[list[np.ndarray]]:
+    """The edges of the bins of each set's columns, halfway between two of their values."""
     m, ordered = x.shape[-1], np.sort(x)
     *_, count = plan(m)
     places = np.arange(count) * (m - 1) // count
-    return ordered[..., places] / 2 + ordered[..., np.minimum(places + 1, m - 1)] / 2
+    edges = ordered[..., places] / 2 + ordered[..., np.minimum(places + 1, m - 1)] / 2
+    return [list(map(np.unique, own)) for own in edges]
 
 
 def boost(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import eigh, lapack
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
-from mlcourse.evaluation.diagnosis.remedies import relevance
+from mlcourse.evaluation.diagnosis.remedies import explained
 from mlcourse.evaluation.splits import mixed
 from mlcourse.models.features import Scaling
 from mlcourse.models.logistic import LogisticRegression
@@ -73,11 +73,12 @@ class Smooth:
 
     def _steepness(self, z: np.ndarray, decay: np.ndarray) -> np.ndarray:
         """The root mean square of the fit's slope along each column."""
-        slopes = [
-            (decay @ t)[:, None] * z * self.weights - decay @ (t[:, None] * self.centres)
-            for t in self.theta.T
-        ]
-        return np.sqrt(np.square(slopes).mean(axis=(0, 1))) * self.weights + 1e-100
+        points, centres = (z * self.weights).astype(self.kind), self.centres.astype(self.kind)
+        slopes = (
+            (decay @ t)[:, None] * points - decay @ (t[:, None] * centres) for t in self.theta.T
+        )
+        squares = sum(np.einsum("ij,ij->j", slope, slope) for slope in slopes)
+        return np.sqrt(squares / len(z)) * self.weights + 1e-100
 
     def __call__(self, z: np.ndarray) -> np.ndarray:
         blocks = np.array_split(z, 1 + len(z) // 1000)
@@ -107,11 +108,11 @@ def reweighted(z: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> Iterator[Sm
         weights = fit.steepness
 
 
-def in_pairs(z: np.ndarray, y: np.ndarray) -> np.ndarray | float:
+def in_pairs(z: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The share of y's variance, beyond chance, that each column's best product explains."""
     z, y = z[:FEW_ROWS], (y - y.mean())[:FEW_ROWS]
     if (n := z.shape[1]) > MOST_PAIRED:
-        return 0.0
+        return np.zeros(n)
     shares = ((z.T * y) @ z) ** 2 / (len(y) * (y @ y) + 1e-300)
     np.fill_diagonal(shares, 0)
     return np.maximum(shares.max(axis=1) - 2 * np.log(n) / len(y), 0)
@@ -127,8 +128,8 @@ class Kernel(BaseEstimator):
         z, Y = self._scaled(X[rows]), Y[rows]
         fits = [*reweighted(z, Y, np.ones(z.shape[1]))]
         if z.shape[1] > max(2, len(z) / 25):  # among so many columns, equal weights find nothing
-            hints = [relevance(z, line, classifies=False) + in_pairs(z, line) for line in Y.T]
-            fits += reweighted(z, Y, np.sqrt(np.mean(hints, axis=0) + 0.01))
+            hints = explained(z, Scaling.of(Y.T)(Y.T).T) + np.mean([in_pairs(z, y) for y in Y.T], 0)
+            fits += reweighted(z, Y, np.sqrt(hints + 0.01))
         weights = min(fits, key=lambda fit: fit.error).steepness
         self.smooth_ = Smooth(z, Y, weights, max(CENTRES, int(1.6 * len(z) ** 0.5)), WAVY_COLUMNS)
         return rows[:FEW_ROWS]

@@ -198,8 +198,12 @@ def scaled_features(study: Study, model: Any) -> list[Trial]:
 def relevance(X: Any, y: Any, classifies: bool) -> np.ndarray:
     """The share of y's variance that each column explains alone, by a line and a parabola."""
     Y = np.asarray(y)[:, None]
-    Y = np.equal(Y, np.unique(Y)).astype(float) if classifies else Y.astype(float)
-    Y -= Y.mean(axis=0)
+    return explained(X, np.equal(Y, np.unique(Y)) if classifies else Y)
+
+
+def explained(X: Any, Y: np.ndarray) -> np.ndarray:
+    """The same, of the summed variance of several targets, rows × targets."""
+    Y = Y.astype(float) - Y.mean(axis=0, dtype=float)
 
     def unit(columns: np.ndarray, least: Any) -> np.ndarray:
         length = np.linalg.norm(columns, axis=0)
