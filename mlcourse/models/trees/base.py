@@ -1,6 +1,6 @@
 """What the four trees share: reading a table, predicting, and explaining themselves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from numbers import Real
@@ -12,12 +12,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlcourse.inputs import column, numbers, remember_columns, same_columns, same_length
-from mlcourse.models.trees import pruning, reading, working
-from mlcourse.models.trees.columns import as_table, encode, learn_columns
+from mlcourse.inputs import Fold, column, numbers, remember_columns, same_columns, same_length
+from mlcourse.models.trees import forests, pruning, reading, working
+from mlcourse.models.trees.columns import as_table, encode, learn_columns, parts_read_alike
 from mlcourse.models.trees.impurity import count
 from mlcourse.models.trees.scores import summarise
-from mlcourse.models.trees.tree import Tree, Visits
+from mlcourse.models.trees.tree import Samples, Tree, Visits
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,41 @@ class TreeModel(BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Grow the tree. ``X`` may hold numbers, text and missing values."""
         root, values, target = self._read(X, y)
-        return self._keep(self._grow(root, values, target), X)
+        return self._keep(self._grow(root, values, target, [np.arange(len(target))]), X)
 
     def predict(self, X: Any) -> np.ndarray:
         values = self._values(X)
         answers = self.tree_.guess(values)
         return answers if self.tree_.classes is None else self.tree_.classes[answers]
+
+    def predict_path(
+        self,
+        X: Any,
+        y: np.ndarray,
+        folds: Sequence[Fold],
+        param: str | tuple[str, ...] | None,
+        values: Sequence[Any],
+        probability: bool = False,
+    ) -> Iterator[Iterator[np.ndarray]] | None:
+        """Predictions for each fold and value of ``param``, as by refitting but with less work.
+
+        Several settings can vary together: ``("max_depth", "alpha"), [(2, 0), (None, 0.01)]``.
+        """
+        names = (param,) if isinstance(param, str) else param or ()
+        if not self._can_vary(set(names)):
+            return None
+        models = [copy(self) for _ in values]
+        for model, value in zip(models, values, strict=True):
+            for i, name in enumerate(names):
+                setattr(model, name, value[i] if isinstance(param, tuple) else value)
+            model._check_settings()
+        try:
+            root, table, target = models[0]._read(X, y)
+        except ValueError:  # each fold may yet pass, or else will say what is wrong
+            return None
+        if not parts_read_alike(as_table(X), root.columns):
+            return None
+        return self._path(models, root, table, target, folds, probability)
 
     @property
     def n_leaves_(self) -> int:
@@ -121,8 +150,36 @@ class TreeModel(BaseEstimator):
     def _check_settings(self) -> None:
         raise NotImplementedError
 
-    def _grow(self, tree: Tree, values: np.ndarray, y: np.ndarray) -> Tree:
+    def _grow(self, tree: Tree, values: np.ndarray, y: np.ndarray, samples: Samples) -> Tree:
+        """Grow each root of ``tree`` on its own sample of rows."""
         raise NotImplementedError
+
+    def _can_vary(self, names: set[str]) -> bool:
+        """Can a path serve models that differ in these settings?"""
+        return not names
+
+    def _path(
+        self,
+        models: list[Self],
+        root: Tree,
+        values: np.ndarray,
+        y: np.ndarray,
+        folds: Sequence[Fold],
+        probability: bool,
+    ) -> Iterator[Iterator[np.ndarray]]:
+        return forests.side_by_side(self._forests, models, root, values, y, folds, probability)
+
+    def _forests(
+        self,
+        groups: list[list[Self]],
+        roots: Tree,
+        values: np.ndarray,
+        y: np.ndarray,
+        samples: Samples,
+    ) -> Iterator[Tree]:
+        """For each group of models, one ``Tree`` with a root for each model and sample."""
+        forest = self._grow(roots, values, y, samples)
+        return (forest.copies([0] * len(models), len(samples)) for models in groups)
 
     def _stump(
         self, root: Tree, values: np.ndarray, y: np.ndarray, visits: Visits

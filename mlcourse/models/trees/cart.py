@@ -67,30 +67,20 @@ class CART(TreeModel):
             tree = pruning.reduced_error(tree, *held_out)
         return self._keep(tree, X)
 
-    def predict_path(
+    def _can_vary(self, names: set[str]) -> bool:
+        return not self.validation and names <= {"alpha", *LIMITS}
+
+    def _path(
         self,
-        X: Any,
+        models: list[Self],
+        root: Tree,
+        values: np.ndarray,
         y: np.ndarray,
         folds: Sequence[Rows],
-        param: str | tuple[str, ...] | None,
-        values: Sequence[Any],
-        probability: bool = False,
-    ) -> Iterator[Iterator[np.ndarray]] | None:
-        """Predictions for each fold and value of ``param``, by cutting back one tree per fold.
-
-        Several settings can vary together: ``("max_depth", "alpha"), [(2, 0), (None, 0.01)]``.
-        """
-        names = (param,) if isinstance(param, str) else param or ()
-        if self.validation or not set(names) <= {"alpha", *LIMITS}:
-            return None
-        models = [copy(self) for _ in values]
-        for model, value in zip(models, values, strict=True):
-            for i, name in enumerate(names):
-                setattr(model, name, value[i] if isinstance(param, tuple) else value)
-            model._check_settings()
-        root, table, target = models[0]._read(X, y)
+        probability: bool,
+    ) -> Iterator[Iterator[np.ndarray]]:
         cuts = [forests.Cut(model._limits, model.alpha) for model in models]
-        return forests.predictions(root, table, target, folds, cuts, self.min_leaf, probability)
+        return forests.cut_back(root, values, y, folds, cuts, self.min_leaf, probability)
 
     @property
     def _limits(self) -> Limits:

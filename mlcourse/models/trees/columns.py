@@ -1,6 +1,7 @@
 """A table with text and gaps, turned into one matrix of floats that trees can walk."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from typing import Any
 
@@ -11,6 +12,7 @@ from sklearn.utils import check_array
 
 NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period"}
+TEXT = pd.StringDtype(na_value=np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,24 +28,37 @@ class Column:
         """The code for a missing value. The next code stands for any category never seen."""
         return 0 if self.categories is None else len(self.categories)
 
-    def has_gaps(self, encoded: np.ndarray) -> bool:
-        gaps = np.isnan(encoded) if self.categories is None else encoded >= self.missing
-        return bool(gaps.any())
+    def gaps(self, encoded: np.ndarray) -> np.ndarray:
+        return np.isnan(encoded) if self.categories is None else encoded >= self.missing
 
     def encode(self, cells: pd.Series) -> np.ndarray:
         if self.categories is None:
             return _floats(cells, self.name)
-        if self.categories.dtype != "str" and infer_dtype(cells) not in NUMBERS:
+        if not self._is_text and infer_dtype(cells) not in NUMBERS:
             cells = pd.Series(_floats(cells, self.name))
         codes, found = _distinct(cells)
-        if self.categories.dtype == "str":
-            if infer_dtype(found) in NUMBERS and len(found) and self._only_words:
-                raise ValueError(f"Column {self.name!r} held text in training, but now numbers.")
-            found = _as_text(found)
-        known = self.categories.get_indexer(found)
+        if self._is_text and infer_dtype(found) in NUMBERS and len(found) and self._only_words:
+            raise ValueError(f"Column {self.name!r} held text in training, but now numbers.")
+        return self.recode(codes, found.tolist())
+
+    def recode(self, codes: np.ndarray, found: list) -> np.ndarray:
+        """From codes that stand for the values ``found``, or −1 for none, to this column's own."""
+        new = self.missing + 1
+        own = list(map(self._code_of.get, map(str, found) if self._is_text else found, repeat(new)))
         if self.whole:
-            _refuse_fractions(pd.Index(found[known < 0]), self.name)
-        return np.append(np.where(known < 0, self.missing + 1, known), self.missing)[codes]
+            _refuse_fractions(
+                [x for x, code in zip(found, own, strict=True) if code == new], self.name
+            )
+        return np.array([*own, self.missing])[codes]
+
+    @cached_property
+    def _code_of(self) -> dict[Any, int]:
+        known = [] if self.categories is None else self.categories.tolist()
+        return {category: code for code, category in enumerate(known)}
+
+    @property
+    def _is_text(self) -> bool:
+        return self.categories is not None and isinstance(self.categories.dtype, pd.StringDtype)
 
     @property
     def _only_words(self) -> bool:
@@ -82,8 +97,8 @@ def learn_columns(
         if isinstance(table, np.ndarray) or not np.isnan(values[0]).any():
             return columns, values
     cells = (cells for _, cells in pd.DataFrame(table).items())
-    columns = tuple(map(_learn, cells, names, repeat(nominal)))
-    return columns, encode(table, columns)
+    columns, encoded = zip(*map(_learn, cells, names, repeat(nominal)), strict=True)
+    return columns, _finite(np.stack(encoded, axis=1, dtype=float), columns)
 
 
 def encode(table: pd.DataFrame | np.ndarray, columns: tuple[Column, ...]) -> np.ndarray:
@@ -92,6 +107,24 @@ def encode(table: pd.DataFrame | np.ndarray, columns: tuple[Column, ...]) -> np.
         return _finite(_matrix(table), columns)
     cells = (cells for _, cells in pd.DataFrame(table).items())
     return _finite(np.stack(list(map(Column.encode, columns, cells)), axis=1, dtype=float), columns)
+
+
+def parts_read_alike(table: pd.DataFrame | np.ndarray, columns: tuple[Column, ...]) -> bool:
+    """Would any of its rows, by themselves, be read as they are in the whole table?
+
+    Not if a column mixes numbers with text, nor if it has codes that pass only for being common.
+    """
+    codes = [np.asarray(column.categories, dtype=float) for column in columns if column.whole]
+    if any((found != found.round()).any() for found in codes):
+        return False
+    if isinstance(table, np.ndarray):
+        return True
+    loose = [
+        getattr(kind, "categories", table.iloc[:, j])
+        for j, kind in enumerate(table.dtypes.tolist())
+        if kind.name in ("object", "category")
+    ]
+    return not any(infer_dtype(cells) in ("mixed", "mixed-integer") for cells in loose)
 
 
 def _only_numbers(table: pd.DataFrame | np.ndarray) -> bool:
@@ -112,50 +145,59 @@ def _finite(values: np.ndarray, columns: tuple[Column, ...]) -> np.ndarray:
     return values
 
 
-def _learn(cells: pd.Series, name: str, nominal: bool) -> Column:
-    """A column's categories are those that occur, sorted unless they have an order already."""
+def _learn(cells: pd.Series, name: str, nominal: bool) -> tuple[Column, np.ndarray]:
+    """A column, and its cells encoded. Its categories are those that occur."""
     kind = infer_dtype(cells)
     if kind in TIMES or kind == "complex":
         raise ValueError(
             f"Column {name!r} holds {kind} values. A tree takes real numbers and text: "
             "turn it into one of them, such as a year or a number of days."
         )
-    if kind in NUMBERS and cells.notna().any():
-        return Column(name, _codes(cells.dropna(), name), whole=True) if nominal else Column(name)
-    if kind == "categorical":
-        used = cells.cat.remove_unused_categories().cat.categories
-        used = used if infer_dtype(used) in NUMBERS else _as_text(used).unique()
-        return Column(name, used if cells.cat.ordered else used.sort_values())
-    return Column(name, _as_text(_distinct(cells)[1]).unique().sort_values())
+    numeric = kind in NUMBERS and not pd.isna(cells.values).all()
+    if numeric and not nominal:
+        return Column(name), _floats(cells, name)
+    codes, found = _distinct(cells)
+    if numeric:
+        column = Column(name, _codes(found, cells.count(), name), whole=True)
+    else:
+        column = Column(name, _categories(found))
+    return column, column.recode(codes, found.tolist())
 
 
-def _distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """A code for each cell, with −1 for missing, and the values that the codes stand for."""
-    return pd.factorize(cells.astype("str") if infer_dtype(cells) == "mixed" else cells)
+def _distinct(cells: pd.Series) -> tuple[np.ndarray, Any]:
+    """A code for each cell, with −1 for missing, and an array of the values that they stand for."""
+    return pd.factorize((cells.astype("str") if infer_dtype(cells) == "mixed" else cells).values)
 
 
-def _as_text(found: pd.Index) -> pd.Index:
-    return pd.Index(list(map(str, found.tolist())), dtype="str")
+def _categories(found: Any) -> pd.Index:
+    """Sorted, unless they have an order already."""
+    ordered = False
+    if isinstance(found, pd.Categorical):
+        found, ordered = found.categories[np.sort(found.codes)], found.ordered
+        if infer_dtype(found) in NUMBERS:
+            return found if ordered else found.sort_values()
+    words = dict.fromkeys(map(str, found.tolist()))
+    return pd.Index(list(words) if ordered else sorted(words), dtype=TEXT)
 
 
-def _codes(cells: pd.Series, name: str) -> pd.Index:
+def _codes(found: Any, n_cells: int, name: str) -> pd.Index:
     """Whole numbers are categories, and stay so if a few codes were shifted, as by centring."""
-    found = pd.Index(sorted(cells.unique()))
+    found = pd.Index(sorted(found))
     if np.isinf(values := found.to_numpy(dtype=float)).any():
         raise ValueError(f"Column {name!r} has an infinite value. Use NaN for a missing one.")
     steps = np.diff(values)
-    if len(cells) < 20 * len(found) or (abs(steps - steps.round().clip(1)) > 1e-9).any():
+    if n_cells < 20 * len(found) or (abs(steps - steps.round().clip(1)) > 1e-9).any():
         _refuse_fractions(found, name)
     return found
 
 
-def _refuse_fractions(found: pd.Index, name: str) -> None:
-    values = found.to_numpy(dtype=float)
+def _refuse_fractions(found: Any, name: str) -> None:
+    values = np.asarray(found, dtype=float)
     if (odd := values != values.round()).any():
         raise ValueError(
             f"ID3 needs categories, but column {name!r} has fractional numbers such as "
-            f"{found[odd][0]}. Discretise it first, say with pd.qcut(column, 4), or use C45 or "
-            "CARTClassifier, which find their own thresholds."
+            f"{found[odd.argmax()]}. Discretise it first, say with pd.qcut(column, 4), or use C45 "
+            "or CARTClassifier, which find their own thresholds."
         )
 
 

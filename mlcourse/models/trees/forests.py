@@ -1,10 +1,10 @@
-"""CART's short cut for curves: grow each fold's tree once, and cut it back for each setting.
+"""The trees' short cuts for curves.
 
 A small tree costs little but its number of levels, so small folds grow side by side, as one
-``Tree`` with several roots.
+``Tree`` with several roots. CART grows each fold's tree once, and cuts it back for each setting.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -13,11 +13,10 @@ import numpy as np
 
 from mlcourse.inputs import Fold
 from mlcourse.models.trees.growth import grow
-from mlcourse.models.trees.impurity import distinct
 from mlcourse.models.trees.pruning import not_worth_keeping, profits
 from mlcourse.models.trees.scores import summarise
 from mlcourse.models.trees.stopping import Limits, loosest
-from mlcourse.models.trees.tree import Tree
+from mlcourse.models.trees.tree import Samples, Tree, Visits
 
 MOST_CELLS = 500_000  # in the folds that grow together, and in a block of predictions
 
@@ -29,7 +28,48 @@ class Cut(NamedTuple):
     alpha: float
 
 
-def predictions(
+def side_by_side(
+    grow: Callable[..., Iterator[Tree]],
+    models: Sequence[object],
+    root: Tree,
+    values: np.ndarray,
+    y: np.ndarray,
+    folds: Sequence[Fold],
+    probability: bool,
+) -> Iterator[Iterator[np.ndarray]]:
+    """For each fold, blocks with a line for each of ``models``. ``grow`` is their ``_forests``."""
+    n_chances = root.n_classes if probability else None
+    width = max(values.shape[1], root.n_classes or 0)
+    for batch in _batches(root, y, folds, width * len(models)):
+        samples, rows = [train for train, _ in batch], list(map(np.concatenate, batch))
+        sizes = list(map(len, rows))
+        step = MOST_CELLS // (sum(sizes) * width) or 1
+        groups = [models[at : at + step] for at in range(0, len(models), step)]
+        roots, labels = _plant(root, y, samples)
+        forests = grow(groups, roots, values, labels, samples)
+        blocks = map(partial(_predictions, values, rows, n_chances), forests)
+        if len(batch) == 1:
+            yield blocks
+        else:  # they are small enough together to make one block
+            yield from (iter([part]) for part in np.split(next(blocks), np.cumsum(sizes[:-1]), 1))
+
+
+def _predictions(
+    values: np.ndarray, rows: list[np.ndarray], n_chances: int | None, forest: Tree
+) -> np.ndarray:
+    """A line for each model, with the answers of its trees on their ``rows`` in turn."""
+    assert forest.classes is not None
+    n_models = forest.n_roots // len(rows)
+    asked, roots, _ = Visits.at_roots(rows * n_models)
+    table = values.take(asked, axis=0)
+    if n_chances is None:
+        return forest.classes[forest.guess(table, roots)].reshape(n_models, -1)
+    chances = np.zeros((len(table), n_chances))
+    chances[:, forest.classes] = forest.predict(table, roots)
+    return chances.reshape(n_models, -1, n_chances)
+
+
+def cut_back(
     root: Tree,
     values: np.ndarray,
     y: np.ndarray,
@@ -41,7 +81,9 @@ def predictions(
     """For each fold, blocks with a line for each of ``cuts``: its answers on the fold's rows."""
     limits = loosest([cut.limits for cut in cuts])
     for batch in _batches(root, y, folds, max(values.shape[1], len(cuts))):
-        forest = _grow_together(root, values, y, [train for train, _ in batch], limits, min_leaf)
+        samples = [train for train, _ in batch]
+        (planted, labels), train = _plant(root, y, samples), np.concatenate(samples)
+        forest = grow(planted, values.take(train, axis=0), labels[train], limits, min_leaf)
         answers = _answers(forest, root.n_classes if probability else None)
         rows = [np.concatenate(fold) for fold in batch]
         sizes = list(map(len, rows))
@@ -72,23 +114,14 @@ def _batches(root: Tree, y: np.ndarray, folds: Sequence[Fold], width: int) -> It
         yield batch
 
 
-def _grow_together(
-    root: Tree,
-    values: np.ndarray,
-    y: np.ndarray,
-    samples: list[np.ndarray],
-    limits: Limits,
-    min_leaf: int,
-) -> Tree:
-    """A tree for each sample of rows. Its classes are the codes that occur in them."""
+def _plant(root: Tree, y: np.ndarray, samples: Samples) -> tuple[Tree, np.ndarray]:
+    """A root for each sample of rows, and y for them. Their classes are the codes that occur."""
     rows = np.concatenate(samples)
-    labels = y[rows]
     if root.classes is not None:
-        classes, labels = distinct(labels)
-        root = replace(root, classes=classes)
-    stats = summarise(labels, list(map(len, samples)), root.n_classes)
-    roots = Tree.leaf(root.columns, root.classes, root.measure, stats)
-    return grow(roots, values.take(rows, axis=0), labels, limits, min_leaf)
+        occurs = np.bincount(y[rows], minlength=len(root.classes)) > 0
+        root, y = replace(root, classes=occurs.nonzero()[0]), (occurs.cumsum() - 1)[y]
+    stats = summarise(y[rows], list(map(len, samples)), root.n_classes)
+    return Tree.leaf(root.columns, root.classes, root.measure, stats), y
 
 
 def _answers(forest: Tree, n_chances: int | None) -> np.ndarray:

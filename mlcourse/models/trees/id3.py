@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.utils import Tags
 
 from mlcourse.models.trees.base import TreeClassifier
-from mlcourse.models.trees.impurity import distinct, gain_and_intrinsic_value, tally, total
-from mlcourse.models.trees.tree import STAY, Tree, Visits, ask
+from mlcourse.models.trees.impurity import best_columns, distinct, gain_and_intrinsic_value, tallies
+from mlcourse.models.trees.tree import STAY, Samples, Tree, Visits, ask, runs
 
 
 class ID3(TreeClassifier):
@@ -26,39 +26,39 @@ class ID3(TreeClassifier):
         if self.criterion not in ("gain", "gain_ratio"):
             raise ValueError(f"criterion must be 'gain' or 'gain_ratio', not {self.criterion!r}.")
 
-    def _grow(self, tree: Tree, values: np.ndarray, y: np.ndarray) -> Tree:
-        visits = Visits.at_root(np.arange(len(y)))
+    def _grow(self, tree: Tree, values: np.ndarray, y: np.ndarray, samples: Samples) -> Tree:
+        visits, codes = Visits.at_roots(samples), values.T.astype(np.int32, order="C")
         while len((visits := visits.where(tree.errors[visits.nodes] > 0)).rows):
-            tree = self._split(tree, values, y, visits)
+            tree = self._split(tree, codes, y, visits)
             tree, visits = self._descend(tree, values, y, visits)
         return tree
 
-    def _split(self, tree: Tree, values: np.ndarray, y: np.ndarray, visits: Visits) -> Tree:
+    def _split(self, tree: Tree, codes: np.ndarray, y: np.ndarray, visits: Visits) -> Tree:
         """Split each visited node on its best attribute, the first of them in a tie."""
         nodes, at = distinct(visits.nodes)
-        labels, n_classes = y[visits.rows], tree.stats.shape[1]
-        best, chosen = np.full(len(nodes), -1.0), np.full(len(nodes), -1)
-        for j in range(values.shape[1]):
-            branches = tally(at, values[visits.rows, j], labels, visits.weights, n_classes)
-            score, intrinsic = gain_and_intrinsic_value(branches, total(tree.stats[nodes]))
-            divides = np.bincount(branches.node) > 1
+        here, scores = visits._replace(nodes=at), np.empty((len(codes), len(nodes)))
+        for block, lines in tallies(codes, np.arange(len(codes)), here, y, tree.stats.shape[1]):
+            score, intrinsic = gain_and_intrinsic_value(
+                lines, np.tile(tree.weight[nodes], len(block))
+            )
+            divides = np.bincount(lines.case) > 1
             if self.criterion == "gain_ratio":
                 score = score / np.where(divides, intrinsic, 1)
-            better = divides & (score > best + 1e-10)
-            best[better], chosen[better] = score[better], j
+            scores[block] = np.where(divides, score, -np.inf).reshape(len(block), -1)
+        column = best_columns(scores, tie=1e-10)
 
-        codes = values[visits.rows, chosen[at]]
-        node, code, _ = tally(at, codes, labels, visits.weights, n_classes)
-        node, code = node[chosen[node] >= 0], code[chosen[node] >= 0]
+        rows, at, _ = here.where(column[at] >= 0)
+        cells = codes[column[at], rows]
+        width = cells.max(initial=0) + 1
+        node, code = np.divmod(distinct(at * width + cells)[0], width)
         n_branches = np.bincount(node, minlength=len(nodes))
-        branch = np.arange(len(node)) - np.searchsorted(node, node)
-        questions = ask(len(nodes), column=chosen.clip(0), branches=n_branches, otherwise=STAY)
-        return tree.split(nodes, questions, (node, code, branch))
+        questions = ask(len(nodes), column=column.clip(0), branches=n_branches, otherwise=STAY)
+        return tree.split(nodes, questions, (node, code, runs(0, n_branches)))
 
     def _stump(
         self, root: Tree, values: np.ndarray, y: np.ndarray, visits: Visits
     ) -> tuple[Tree, float]:
-        return self._split(root, values, y, visits), 0.0
+        return self._split(root, values.T.astype(np.int32), y, visits), 0.0
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

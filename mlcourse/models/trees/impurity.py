@@ -1,14 +1,22 @@
 """How mixed a set of labels is, from its class counts. Counts lie along the last axis."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+BLOCK = 30_000  # cells tallied at once: few enough to stay in the processor's cache
+
 
 def total(counts: np.ndarray) -> np.ndarray:
     """The sum over classes. On a short last axis this is several times quicker than ``sum``."""
     return counts @ np.ones(counts.shape[-1])
+
+
+def largest(counts: np.ndarray) -> np.ndarray:
+    """The greatest over classes, likewise."""
+    return np.asfortranarray(counts).max(axis=-1)
 
 
 def shares(counts: ArrayLike) -> np.ndarray:
@@ -30,7 +38,11 @@ def entropy(counts: ArrayLike) -> np.ndarray:
 
 def bits(counts: np.ndarray) -> np.ndarray:
     """Size × entropy, as n log₂ n − Σ c log₂ c, which saves dividing."""
-    return total(surprise(counts)) - surprise(total(counts))
+    return _n_log_n(total(counts)) - total(_n_log_n(counts))
+
+
+def _n_log_n(n: np.ndarray) -> np.ndarray:
+    return np.log2(n + 1e-300) * n
 
 
 def gini(counts: ArrayLike) -> np.ndarray:
@@ -40,33 +52,54 @@ def gini(counts: ArrayLike) -> np.ndarray:
 
 
 class Tally(NamedTuple):
-    """One column at many nodes: a line of class counts for each value found at each node.
+    """Several columns at many nodes: a line for each value found in each case.
 
-    Lines are sorted by node and then by value.
+    A case is a column at a node, numbered column × nodes + node. Lines are sorted by case and then
+    by value. ``counts`` is classes × lines.
     """
 
-    node: np.ndarray
+    case: np.ndarray
     code: np.ndarray
     counts: np.ndarray
 
+    def take(self, lines: np.ndarray) -> "Tally":
+        return Tally(self.case[lines], self.code[lines], self.counts.take(lines, axis=1))
 
-def tally(
-    nodes: np.ndarray, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray, n_classes: int
-) -> Tally:
-    """Cross-tabulate rows, given each row's node, value code, class and weight."""
-    width = int(codes.max(initial=0)) + 1
-    pairs, line = distinct(nodes * width + codes.astype(np.int64))
-    return Tally(pairs // width, pairs % width, count(line, labels, weights, len(pairs), n_classes))
+
+def tallies(
+    codes: np.ndarray,
+    columns: np.ndarray,
+    visits: tuple[np.ndarray, np.ndarray, np.ndarray],
+    y: np.ndarray,
+    n_classes: int,
+) -> Iterator[tuple[np.ndarray, Tally]]:
+    """Cross-tabulate ``columns`` of ``codes`` (columns × rows) with y, some columns at a time."""
+    rows, nodes, weights = visits
+    n_nodes, labels, step = nodes.max() + 1, y[rows], BLOCK // len(rows) or 1
+    for block in (columns[at : at + step] for at in range(0, len(columns), step)):
+        cells = codes[block].take(rows, axis=1)
+        width = int(cells.max()) + 1
+        keys = np.arange(len(block))[:, None] * (n_nodes * width) + nodes * width
+        keys += cells
+        keys, line = distinct(keys.ravel())
+        shares = weights[None].repeat(len(block), axis=0).ravel()
+        counts = count(labels, line.reshape(cells.shape), shares, n_classes, len(keys))
+        case = keys // width
+        yield block, Tally(case, keys - case * width, counts)
 
 
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted distinct keys, and which of them each key is. Small keys need no sorting."""
-    if len(keys) == 0 or keys.max() > 8 * len(keys):
-        return np.unique(keys, return_inverse=True)
-    found = np.flatnonzero(np.bincount(keys) > 0)
-    place = np.empty(found[-1] + 1, dtype=np.int64)
-    place[found] = np.arange(len(found))
-    return found, place[keys]
+    if len(keys) and keys.max() <= 8 * len(keys):
+        found = (np.bincount(keys) > 0).nonzero()[0]
+        place = np.empty(found[-1] + 1, dtype=np.int64)
+        place[found] = np.arange(len(found))
+        return found, place[keys]
+    order, place = keys.argsort(), np.empty_like(keys)
+    keys, new = keys[order], np.ones(len(keys), dtype=bool)
+    new[1:] = keys[1:] != keys[:-1]
+    place[order] = new.cumsum() - 1
+    return keys.compress(new), place
 
 
 def count(
@@ -77,20 +110,45 @@ def count(
     n_classes: int,
 ) -> np.ndarray:
     """The weight of each class in each group: groups × classes."""
-    cells = np.bincount(groups * n_classes + labels, weights, n_groups * n_classes)
+    cells = np.bincount((groups * n_classes + labels).ravel(), weights, n_groups * n_classes)
     return cells.reshape(n_groups, n_classes).astype(float, copy=False)
 
 
 def gain_and_intrinsic_value(branches: Tally, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Both, for each node, when each line of the tally is a branch. ``size`` is the nodes' weight.
+    """Both, for each case, when each line of the tally is a branch. ``size`` is the cases' weight.
 
     Weight that is in no branch is missing: it gains nothing, and counts as one more branch.
     """
 
-    def per_node(lines: np.ndarray) -> np.ndarray:
-        return np.bincount(branches.node, lines, len(size))
+    def per_case(lines: np.ndarray) -> np.ndarray:
+        return np.bincount(branches.case, lines, len(size))
 
-    share = total(branches.counts) / size[branches.node]
-    before = bits(np.column_stack([per_node(counts) for counts in branches.counts.T]))
-    gain = (before - per_node(bits(branches.counts))) / size
-    return gain, per_node(surprise(share)) + surprise(np.maximum(1 - per_node(share), 0))
+    share = total(branches.counts.T) / size[branches.case]
+    before = bits(np.array([per_case(counts) for counts in branches.counts], dtype=float).T)
+    gain = (before - per_case(bits(branches.counts.T))) / size
+    return gain, per_case(surprise(share)) + surprise(np.maximum(1 - per_case(share), 0))
+
+
+def first_best(group: np.ndarray, score: np.ndarray, tie: float) -> np.ndarray:
+    """The place of each group's best score. Each must beat the best before it by more than ``tie``.
+
+    >>> first_best(np.array([0, 0, 0, 4, 4]), np.array([1, 3, 3.05, 1, 2]), tie=0.1).tolist()
+    [1, 4]
+    """
+    top = np.full(group.max(initial=0) + 1, -np.inf)
+    np.maximum.at(top, group, score)
+    rivals, best = (score > top[group] - 100 * tie).nonzero()[0], np.full(len(top), -1)
+    while len(rivals):
+        among = group[rivals]
+        best[among] = len(score)
+        np.minimum.at(best, among, rivals)
+        rivals = rivals[score[rivals] > score[best[among]] + tie]
+    return best[best >= 0]
+
+
+def best_columns(scores: np.ndarray, tie: float) -> np.ndarray:
+    """From scores, columns × nodes, each node's first best column, or −1 if all score −∞."""
+    node, column = np.isfinite(scores.T).nonzero()
+    best, chosen = first_best(node, scores[column, node], tie), np.full(scores.shape[1], -1)
+    chosen[node[best]] = column[best]
+    return chosen

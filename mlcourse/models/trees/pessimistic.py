@@ -8,20 +8,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from mlcourse.models.trees.impurity import count, total
+from mlcourse.models.trees.impurity import count, distinct, largest, total
 from mlcourse.models.trees.pruning import Change
 from mlcourse.models.trees.tree import Tree, Visits
 
 TIE = 1e-6  # C4.5 takes two weights or scores this close to be equal
 
 
-def estimated_errors(size: ArrayLike, errors: ArrayLike, confidence: float = 0.25) -> np.ndarray:
+def estimated_errors(
+    size: ArrayLike, errors: ArrayLike, confidence: ArrayLike = 0.25
+) -> np.ndarray:
     """An upper confidence limit on the errors of a leaf that got ``errors`` of ``size`` wrong.
 
     ``estimated_errors(6, 0)`` is 1.238: a leaf that erred at that rate would still get six rows
     right one time in four.
     """
     size, errors = np.asarray(size, dtype=float), np.asarray(errors, dtype=float)
+    confidence = np.asarray(confidence, dtype=float)
     n, e, z = np.maximum(size, TIE), np.maximum(errors, 1), -ndtri(confidence)
     f = np.minimum((e + 0.5) / n, 1)
     rate = (f + z**2 / (2 * n) + z * np.sqrt(f * (1 - f) / n + z**2 / (4 * n**2))) / (1 + z**2 / n)
@@ -48,9 +51,16 @@ class Round(NamedTuple):
     raised: np.ndarray
 
 
-def prune(tree: Tree, values: np.ndarray, y: np.ndarray, confidence: float, raising: bool) -> Tree:
-    """The tree when there is nothing more to prune."""
-    for latest in _rounds(tree, values, y, confidence, raising, most=None):
+def prune(
+    tree: Tree,
+    values: np.ndarray,
+    y: np.ndarray,
+    start: Visits,
+    confidence: np.ndarray,
+    raising: bool,
+) -> Tree:
+    """The tree when there is nothing more to prune. Each root has its own ``confidence``."""
+    for latest in _rounds(tree, values, y, start, confidence, raising, most=None):
         tree = latest.tree
     return tree
 
@@ -64,7 +74,8 @@ def steps(
         return float(_as_leaf(tree.stats[tree.leaves], confidence).sum())
 
     yield Change(tree, None, "start", score(tree), "The tree before pruning.")
-    for one in _rounds(tree, values, y, confidence, raising, most=1):
+    start = Visits.at_root(np.arange(len(y)))
+    for one in _rounds(tree, values, y, start, np.array([confidence]), raising, most=1):
         if one.cut[0] or one.raised[0]:
             reason = (
                 f"Estimated errors: {one.as_is[0]:.2f} as it is, {one.as_leaf[0]:.2f} as a leaf"
@@ -79,37 +90,44 @@ def _rounds(
     tree: Tree,
     values: np.ndarray,
     y: np.ndarray,
-    confidence: float,
+    start: Visits,
+    confidence: np.ndarray,
     raising: bool,
     most: int | None,
 ) -> Iterator[Round]:
     """From the bottom up, judge at ``most`` so many of the nodes whose children are settled."""
     waiting = np.zeros(len(tree.stats), dtype=bool)
     waiting[tree.nodes] = tree.branches[tree.nodes] > 0
-    parent, estimate = tree.parent, _as_leaf(tree.stats, confidence)  # of a subtree, once settled
-    asked = np.unique(tree.questions["column"][waiting])
-    whole = not any(tree.columns[j].has_gaps(values[:, j]) for j in asked)  # no row is ever spread
-    visits = tree.ends(values, Visits.at_root(np.arange(len(y))), training=True)
-    while waiting[0]:
+    parent, confidence, n_roots = tree.parent, confidence[tree.root], tree.n_roots
+    estimate = _as_leaf(tree.stats, confidence)  # as a leaf, and of its subtree once it is settled
+    has_gaps = np.zeros(len(values), dtype=bool)
+    for j in set(tree.questions["column"][waiting].tolist()):
+        has_gaps |= tree.columns[j].gaps(values[:, j])
+    visits = tree.ends(values, start, training=True)
+    while waiting.any():
         ready = waiting.copy()
-        ready[parent[1:][waiting[1:]]] = False
+        ready[parent[n_roots:][waiting[n_roots:]]] = False
         nodes = np.flatnonzero(ready)[::-1][:most]
         children, owner = tree.children(nodes), np.repeat(nodes, tree.branches[nodes])
         heaviest = _heaviest(tree, children, owner)
-        arrives = heaviest[parent[visits.nodes]] > 0
+        arrives = (heaviest[parent] > 0)[visits.nodes]
         below, visits = visits.where(arrives), visits.where(~arrives)
         here = below._replace(nodes=parent[below.nodes])
 
+        as_leaf, as_is = estimate[nodes], np.bincount(owner, estimate[children])[nodes]
         if_raised = np.full(len(nodes), np.inf)
-        if raising and whole:  # the child's own rows would stay put, so send only the others
-            others = here.where(below.nodes != heaviest[here.nodes])
-            added = _if_sent(tree, values, y, others, heaviest, tree.stats, confidence)
-            if_raised = estimate[heaviest[nodes]] + added[nodes]
-        elif raising:
-            here, empty = _merged(here, len(y)), np.zeros_like(tree.stats)
-            if_raised = _if_sent(tree, values, y, here, heaviest, empty, confidence)[nodes]
-        as_leaf = _as_leaf(tree.stats[nodes], confidence)
-        as_is = np.bincount(owner, estimate[children])[nodes]
+        if raising:
+            # Where no row can be spread, the child's own rows would stay put: send only the others.
+            whole = np.bincount(here.nodes, has_gaps[here.rows], len(waiting)) == 0
+            stays = whole[here.nodes] & (below.nodes == heaviest[here.nodes])
+            sent = _merged(here.where(~stays), has_gaps)
+            here = Visits.join([here.where(stays), sent])
+            leaves, of, counts = _if_sent(tree, values, y, sent, heaviest)
+            counts += tree.stats[leaves] * whole[of, None]
+            added = _as_leaf(counts, confidence[leaves]) - estimate[leaves] * whole[of]
+            if_raised = (
+                estimate[heaviest[nodes]] * whole[nodes] + np.bincount(of, added, len(whole))[nodes]
+            )
         cut = as_leaf < np.minimum(as_is, if_raised) + 0.1 + TIE
         raised = ~cut & (if_raised < as_is + 0.1 + TIE)
 
@@ -119,13 +137,14 @@ def _rounds(
             tree, here = _raise(tree, values, y, here, nodes[raised], heaviest)
             again = np.concatenate(tree.below(nodes[raised]))
             waiting[again], parent = tree.branches[again] > 0, tree.parent
-            estimate[again] = _as_leaf(tree.stats[again], confidence)
+            estimate[again] = _as_leaf(tree.stats[again], confidence[again])
         visits = Visits.join([visits, here])
         yield Round(tree, nodes, as_leaf, as_is, if_raised, cut, raised)
 
 
-def _as_leaf(counts: np.ndarray, confidence: float) -> np.ndarray:
-    return estimated_errors(total(counts), total(counts) - counts.max(axis=1), confidence)
+def _as_leaf(counts: np.ndarray, confidence: ArrayLike) -> np.ndarray:
+    size = total(counts)
+    return estimated_errors(size, size - largest(counts), confidence)
 
 
 def _heaviest(tree: Tree, children: np.ndarray, owner: np.ndarray) -> np.ndarray:
@@ -137,31 +156,33 @@ def _heaviest(tree: Tree, children: np.ndarray, owner: np.ndarray) -> np.ndarray
     return heaviest
 
 
-def _merged(visits: Visits, n_rows: int) -> Visits:
+def _merged(visits: Visits, has_gaps: np.ndarray) -> Visits:
     """Put together the parts of a row that have met again at one node."""
-    keys, line = np.unique(visits.nodes * n_rows + visits.rows, return_inverse=True)
-    return Visits(keys % n_rows, keys // n_rows, np.bincount(line, visits.weights))
+    if not (spread := has_gaps[visits.rows]).any():
+        return visits
+    rows, nodes, weights = visits.where(spread)
+    keys, line = distinct(nodes * len(has_gaps) + rows)
+    nodes, rows = np.divmod(keys, len(has_gaps))
+    return Visits.join([visits.where(~spread), Visits(rows, nodes, np.bincount(line, weights))])
 
 
 def _if_sent(
-    tree: Tree,
-    values: np.ndarray,
-    y: np.ndarray,
-    visits: Visits,
-    heaviest: np.ndarray,
-    held: np.ndarray,
-    confidence: float,
-) -> np.ndarray:
-    """By node: the estimated errors added if its visits joined the counts ``held`` by the leaves
-    of its heaviest child."""
+    tree: Tree, values: np.ndarray, y: np.ndarray, visits: Visits, heaviest: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Send each node's visits down its heaviest child.
+
+    Returns the leaves that they reach, the node that sent to each, and their class counts there.
+    """
     sent = Visits(np.arange(len(visits.rows)), heaviest[visits.nodes], visits.weights)
-    visit, ends, weights = tree.ends(values[visits.rows], sent, training=True)
-    leaves, line = np.unique(ends, return_inverse=True)
-    counts = count(line, y[visits.rows[visit]], weights, len(leaves), held.shape[1])
-    added = _as_leaf(held[leaves] + counts, confidence) - _as_leaf(held[leaves], confidence)
-    owner = np.empty_like(leaves)
-    owner[line] = visits.nodes[visit]
-    return np.bincount(owner, added, len(held))
+    visit, ends, weights = tree.ends(values.take(visits.rows, axis=0), sent, training=True)
+    leaves, line = distinct(ends)
+    sender = np.empty_like(leaves)
+    sender[line] = visits.nodes[visit]
+    return (
+        leaves,
+        sender,
+        count(line, y[visits.rows[visit]], weights, len(leaves), tree.stats.shape[1]),
+    )
 
 
 def _raise(

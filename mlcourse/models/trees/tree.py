@@ -14,13 +14,15 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from mlcourse.models.trees.columns import Column
-from mlcourse.models.trees.impurity import entropy, gini, shares, total
+from mlcourse.models.trees.impurity import entropy, gini, largest, shares, total
 
 STAY, SPREAD = -1, -2  # besides going to one child, a row may stop, or go down every branch
 ROUTE = 1 << 32  # a route's key is first child × ROUTE + the code of a category
 BATCH = 8192  # rows predicted at once: few enough to stay in the processor's cache
 LARGEST = np.finfo(float).max
 NO_ROUTES: tuple[np.ndarray, ...] = (np.empty(0, dtype=np.int64),) * 3
+
+Samples = list[np.ndarray]  # the rows that each root grows on
 
 QUESTION = np.dtype(
     [
@@ -46,11 +48,17 @@ class Visits(NamedTuple):
         return cls(rows, np.zeros(len(rows), dtype=np.int64), np.ones(len(rows)))
 
     @classmethod
+    def at_roots(cls, samples: Samples) -> Self:
+        """The rows of the first sample at node 0, those of the next at node 1, and so on."""
+        roots = np.arange(len(samples)).repeat(list(map(len, samples)))
+        return cls(np.concatenate(samples), roots, np.ones(len(roots)))
+
+    @classmethod
     def join(cls, parts: "list[Visits]") -> Self:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def where(self, mask: np.ndarray) -> "Visits":
-        chosen = np.flatnonzero(mask)
+        chosen = mask.nonzero()[0]
         return Visits(self.rows[chosen], self.nodes[chosen], self.weights[chosen])
 
 
@@ -126,6 +134,21 @@ class Tree:
         questions["branches"][nodes] = 0
         return replace(self, questions=questions)
 
+    def copies(self, groups: list[int], size: int) -> "Tree":
+        """With the roots in groups of ``size``: the trees of ``groups``, which may repeat."""
+        roots = np.arange(self.n_roots).reshape(-1, size)[groups].ravel()
+        if np.array_equal(roots, range(self.n_roots)):
+            return self
+        old = np.concatenate(self.below(roots))
+        questions, first = self.questions.take(old), self.questions["first"][old]
+        questions["otherwise"] -= first * (questions["otherwise"] >= 0)
+        start, stop = self.route_keys.searchsorted([first * ROUTE, (first + 1) * ROUTE])
+        n_routes = (stop - start) * (self.branches[old] > 0)
+        node, at = np.arange(len(old)).repeat(n_routes), runs(start, n_routes)
+        routes = node, self.route_keys[at] % ROUTE, self.route_children[at] - first[node]
+        tree = Tree.leaf(self.columns, self.classes, self.measure, self.stats[roots])
+        return tree.split(np.arange(len(old)), questions, routes, self.stats[old[len(roots) :]])
+
     # Shape.
 
     @cached_property
@@ -160,10 +183,19 @@ class Tree:
 
     @cached_property
     def parent(self) -> np.ndarray:
-        """Each node's parent, or 0 if it has none."""
-        parent = np.zeros(len(self.stats), dtype=np.int64)
+        """Each node's parent, or itself if it has none."""
+        parent = np.arange(len(self.stats))
         parent[self.nodes[self.n_roots :]] = np.repeat(self.nodes, self.branches[self.nodes])
         return parent
+
+    @cached_property
+    def root(self) -> np.ndarray:
+        """Each node's root, or 0 if it was cut off."""
+        root = np.zeros(len(self.stats), dtype=np.int64)
+        root[: self.n_roots] = range(self.n_roots)
+        for level in self.levels[1:] if self.n_roots > 1 else ():
+            root[level] = root[self.parent[level]]
+        return root
 
     @cached_property
     def depth(self) -> np.ndarray:
@@ -192,11 +224,7 @@ class Tree:
     @cached_property
     def share(self) -> np.ndarray:
         """The same, as a fraction of the rows at the node's root."""
-        root = np.zeros(len(self.stats), dtype=np.int64)
-        root[: self.n_roots] = range(self.n_roots)
-        for level in self.levels[1:] if self.n_roots > 1 else ():
-            root[level] = root[self.parent[level]]
-        return self.weight / self.weight[root]
+        return self.weight / self.weight[self.root]
 
     @cached_property
     def impurity(self) -> np.ndarray:
@@ -207,7 +235,7 @@ class Tree:
     @cached_property
     def errors(self) -> np.ndarray:
         """How many of its training rows each node of a classifier would get wrong as a leaf."""
-        return self.weight - self.stats.max(axis=1)
+        return self.weight - largest(self.stats)
 
     @cached_property
     def value(self) -> np.ndarray:
@@ -227,7 +255,7 @@ class Tree:
         """From shares to the code of the majority class (the first, in a tie), or to the mean."""
         if self.classes is None:
             return value[..., 0]
-        return np.argmax(value >= value.max(axis=-1, keepdims=True) - 1e-9, axis=-1)
+        return np.argmax(value >= largest(value)[..., None] - 1e-9, axis=-1)
 
     # Travel.
 
@@ -340,11 +368,14 @@ class Tree:
             nodes[ended.rows] = ended.nodes
         return nodes
 
-    def predict(self, values: np.ndarray) -> np.ndarray:
+    def predict(self, values: np.ndarray, roots: np.ndarray | int = 0) -> np.ndarray:
         """Each row's class shares, or its mean in a column."""
         if not self._spreads:
-            return self.value.take(self.leaf_of(values), axis=0)
-        result, start = np.empty((self.value.shape[1], len(values))), self._head_start(values, 0)
+            return self.value.take(self.leaf_of(values, roots), axis=0)
+        result, start = (
+            np.empty((self.value.shape[1], len(values))),
+            self._head_start(values, roots),
+        )
         for batch in _batches(len(values)):
             rows, nodes, weights = self.ends(
                 values, Visits(batch, start[batch], np.ones(len(batch)))
@@ -353,11 +384,11 @@ class Tree:
                 line[batch] = np.bincount(rows - batch[0], weights * part[nodes])
         return result.T
 
-    def guess(self, values: np.ndarray) -> np.ndarray:
+    def guess(self, values: np.ndarray, roots: np.ndarray | int = 0) -> np.ndarray:
         """Each row's class code, or its mean."""
         if self._spreads:
-            return self.decide(self.predict(values))
-        return self.decision[self.leaf_of(values)]
+            return self.decide(self.predict(values, roots))
+        return self.decision[self.leaf_of(values, roots)]
 
 
 def ask(n: int, **fields: object) -> np.ndarray:
