@@ -5,9 +5,8 @@ column 0 of each weight matrix holds the biases. ``theta`` is all the matrices l
 Every array may have one more axis in front, which runs over several networks of one shape.
 """
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from itertools import count, pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -105,41 +104,27 @@ class Adam:
         self.theta -= rate * self.mean / (np.sqrt(self.square) + 1e-8)
 
 
-def descend(
-    theta: np.ndarray,
-    sizes: Sequence[int],
-    link: Link,
-    examples: np.ndarray,
-    *,
-    lams: np.ndarray,
-    shufflers: Sequence[np.random.RandomState],
-    rate: float,
-    batch_size: int,
-) -> Iterator[int]:
-    """Train theta in place, and pause after each pass over the examples to yield its number.
-
-    A row of theta is one network, with its own λ and shuffler. On small data most of the time goes
-    on calling numpy, so that many networks cost little more than one. A row of ``examples`` is
-    a 1, the inputs, and then the targets.
-    """
-    m, n = len(examples), 1 + sizes[0]
-    weights, adam = unroll(theta, sizes), Adam(theta, rate)
-    # Long before 1e9 the penalty drowns the data. The cap keeps the gradient's square finite.
-    decay = (np.minimum(lams / m, 1e9)[:, None] * is_weight(sizes)).astype(theta.dtype)
-    whole = [np.ascontiguousarray(examples.T)] if m <= batch_size else None
-    for epoch in count(1):
-        for batch in whole or shuffled_batches(examples, batch_size, shufflers):
-            activations, z = forward(weights, batch[..., :n, :])
-            gradient = backward(weights, activations, link(z) - batch[..., n:, :])
-            # Without the 1e-15, a dead unit's numbers shrink until the processor crawls over them.
-            adam.step(gradient + decay * theta + 1e-15)
-        yield epoch
-
-
-def shuffled_batches(
-    examples: np.ndarray, size: int, shufflers: Sequence[np.random.RandomState]
+def gradients_on(
+    batches: Iterable[np.ndarray], theta: np.ndarray, sizes: Sequence[int], link: Link
 ) -> Iterator[np.ndarray]:
-    """Every example once, in equal batches of at most this size, in each network's own order."""
-    orders = np.array([shuffler.permutation(len(examples)) for shuffler in shufflers])
-    for rows in np.array_split(orders, math.ceil(len(examples) / size), axis=1):
-        yield np.ascontiguousarray(examples.take(rows, axis=0).mT)
+    """The gradient on each batch in turn, at whatever theta holds by then.
+
+    A column of a batch is one example: a 1, the inputs, and then the targets.
+    """
+    n, weights = 1 + sizes[0], unroll(theta, sizes)
+    for batch in batches:
+        activations, z = forward(weights, batch[..., :n, :])
+        yield backward(weights, activations, link(z) - batch[..., n:, :])
+
+
+def descend(
+    theta: np.ndarray, gradients: Iterable[np.ndarray], penalty: np.ndarray, rate: float
+) -> Iterator[None]:
+    """Train theta in place, and pause after each step. ``penalty`` is λ/m, or 0 for a bias."""
+    adam = Adam(theta, rate)
+    # Long before 1e9 the penalty drowns the data. The cap keeps the gradient's square finite.
+    decay = np.minimum(penalty, 1e9).astype(theta.dtype)
+    for gradient in gradients:
+        # Without the 1e-15, a dead unit's numbers shrink until the processor crawls over them.
+        adam.step(gradient + decay * theta + 1e-15)
+        yield

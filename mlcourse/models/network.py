@@ -4,9 +4,10 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
+from functools import partial
 from itertools import islice
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,20 +18,24 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlcourse import costs
 from mlcourse.inputs import Fold, check_count, check_penalty, column, numbers, same_length
-from mlcourse.models import backprop
+from mlcourse.models import backprop, stacks
 from mlcourse.models.features import Scaling
-from mlcourse.models.logistic import likeliest, log_chances
-from mlcourse.models.reading import (
-    as_features,
-    classes_and_codes,
-    new_features,
-    training_features,
-)
+from mlcourse.models.logistic import answers, every_fold_has_every_class, likeliest, log_chances
+from mlcourse.models.reading import classes_and_codes, new_features, training_features
 from mlcourse.models.threads import one_thread
 
 MOST_PARAMETERS = 5_000_000
 SNAPSHOTS = 40  # history_ keeps about this many epochs, evenly spaced on a log scale
 BLOCK = 150_000  # values handled at once: enough to hide Python's overhead, and they stay in cache
+WAITING = 2_000_000  # values in the tables and histories of folds that are trained together
+
+
+class Job(NamedTuple):
+    """A network to train. A row of ``examples`` is a 1, the inputs, and then the targets."""
+
+    net: "NeuralNet"
+    examples: np.ndarray
+    y: np.ndarray
 
 
 class NeuralNet(BaseEstimator):
@@ -73,8 +78,9 @@ class NeuralNet(BaseEstimator):
 
     @one_thread()
     def fit(self, X: Any, y: Any) -> Self:
-        examples, y = self._prepare(X, y)
-        _train([self], examples, y)
+        job = self._job(*self._read(X, y))
+        self._check_settings()
+        _train([job])
         return self
 
     @one_thread()
@@ -87,12 +93,9 @@ class NeuralNet(BaseEstimator):
         if isinstance(settings, Mapping):
             raise ValueError("settings must be a list of dictionaries, one for each network.")
         blank = clone(self)
-        examples, y = blank._prepare(X, y)
-        nets = [copy(blank).set_params(**each) for each in settings]
-        for net in nets:
-            net.random_state = deepcopy(net.random_state)  # a shared generator would link them
-        _train(nets, examples, y)
-        return nets
+        jobs = _variants(blank._job(*blank._read(X, y)), settings)
+        _train(jobs)
+        return [job.net for job in jobs]
 
     def predict_path(
         self,
@@ -103,18 +106,22 @@ class NeuralNet(BaseEstimator):
         values: Sequence[Any],
         probability: bool = False,
     ) -> Iterator[Iterator[np.ndarray]] | None:
-        """Every value in one call of ``fit_each`` per fold; see ``evaluation.sweeps``."""
-        if is_classifier(self) and any(len(np.unique(y[train])) <= y.max() for train, _ in folds):
+        """Folds and values side by side; see ``evaluation.sweeps``."""
+        if is_classifier(self) and not every_fold_has_every_class(y, folds):
             return None
-        X = as_features(X).T
+        blank = clone(self)
+        x, y = blank._read(X, y)
         settings = [{param: value} if param else {} for value in values]
 
-        def along(train: np.ndarray, test: np.ndarray) -> Iterator[np.ndarray]:
-            rows = X[np.concatenate([train, test])]
-            for net in self.fit_each(X[train], y[train], settings):
-                yield getattr(net, "predict_proba" if probability else "predict")(rows)[None]
+        def along(jobs: list[Job], fold: Fold) -> Iterator[np.ndarray]:
+            inputs = jobs[0].net._scaled(x.take(np.concatenate(fold), axis=1))
+            return (job.net._answers(inputs, probability) for job in jobs)
 
-        return (along(train, test) for train, test in folds)
+        by_fold = (
+            _variants(copy(blank)._job(x.take(train, axis=1), y[train]), settings)
+            for train, _ in folds
+        )
+        return map(along, _trained(by_fold), folds)
 
     @property
     def n_parameters_(self) -> int:
@@ -142,16 +149,20 @@ class NeuralNet(BaseEstimator):
         curve = {epoch: self._cost(theta, inputs, y) for epoch, theta in self.history_.items()}
         return pd.Series(curve, name="cost").rename_axis("epoch")
 
-    def _prepare(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Learn the scales or classes. Return the examples as ``descend`` takes them, and y."""
+    def _read(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Check a table, and learn its columns and classes. Return features × rows, and y."""
         self.__dict__.pop("theta_", None)  # if this fit fails, older weights must not linger
         x, y = training_features(self, X, y)
+        return x, self._learn_y(y)
+
+    def _job(self, x: np.ndarray, y: np.ndarray) -> Job:
+        """Learn the scales of these rows, and lay them out for training."""
         self._scaling = Scaling.of(x)
         targets = self._learn_targets(y)
         self.n_outputs_ = len(targets)
         # Single precision is quicker, and far finer than the noise of Adam's steps.
         examples = np.vstack([np.ones(len(y)), self._scaling(x), targets], dtype=np.float32)
-        return np.ascontiguousarray(examples.T), self._encode(y)
+        return Job(self, np.ascontiguousarray(examples.T), y)
 
     def _check_settings(self) -> None:
         widths: Any = (self.hidden,) if isinstance(self.hidden, Integral) else self.hidden
@@ -172,9 +183,10 @@ class NeuralNet(BaseEstimator):
             if not isinstance(value := getattr(self, name), Real) or not 0 < float(value) < top:
                 raise ValueError(f"{name} must be above 0 and below {top}, not {value!r}.")
 
-    def _finish(self, epoch: int, sample: np.ndarray, y: np.ndarray) -> None:
+    def _finish(self, epoch: int, examples: np.ndarray, y: np.ndarray) -> None:
         """Keep the weights of this epoch, once a sample of the examples shows them to be sound."""
-        theta, inputs = self.history_[epoch], sample[:, : 1 + self.n_features_in_].T
+        theta, step = self.history_[epoch], 1 + len(y) // 500
+        inputs, y = examples[::step, : 1 + self.n_features_in_].T, y[::step]
         advice = f"learning_rate={self.learning_rate} is too high; try a tenth of it."
         if not np.isfinite(theta).all():
             raise ValueError(f"Training diverged: {advice}")
@@ -183,7 +195,9 @@ class NeuralNet(BaseEstimator):
         self.theta_, self.epoch_ = theta.astype(float), epoch
 
     def _as_inputs(self, X: Any) -> np.ndarray:
-        x = new_features(self, X)
+        return self._scaled(new_features(self, X))
+
+    def _scaled(self, x: np.ndarray) -> np.ndarray:
         return np.vstack([np.ones(x.shape[1]), self._scaling(x)])
 
     @one_thread()
@@ -198,41 +212,86 @@ class NeuralNet(BaseEstimator):
         return hasattr(self, "theta_")
 
 
-def _train(nets: Sequence[NeuralNet], examples: np.ndarray, y: np.ndarray) -> None:
-    """Train prepared networks, in stacks of those that can take their steps together."""
-    alike = defaultdict(list)
+def _variants(job: Job, settings: Iterable[Mapping[str, Any]]) -> list[Job]:
+    """The same examples, for a copy of the network with each of the settings."""
+    nets = [copy(job.net).set_params(**each) for each in settings]
     for net in nets:
         net._check_settings()
+        net.random_state = deepcopy(net.random_state)  # a shared generator would link them
+    return [job._replace(net=net) for net in nets]
+
+
+def _trained(by_fold: Iterator[list[Job]]) -> Iterator[list[Job]]:
+    """Each fold's jobs, done. As many folds are trained together as ``WAITING`` has room for."""
+    while True:
+        waiting, values = [], 0
+        while values < WAITING and (jobs := next(by_fold, None)):
+            waiting.append(jobs)
+            parameters = sum(backprop.count_parameters(job.net.sizes_) for job in jobs)
+            values += jobs[0].examples.size + SNAPSHOTS * parameters
+        if not waiting:
+            return
+        with one_thread():
+            _train([job for jobs in waiting for job in jobs])
+        yield from waiting
+
+
+def _train(jobs: Iterable[Job]) -> None:
+    for stack in _in_stacks(jobs):
+        with np.errstate(over="ignore", invalid="ignore"):  # _finish reports divergence
+            epoch = _train_stack(stack)
+            for net, examples, y in stack:
+                net._finish(epoch, examples, y)
+
+
+def _in_stacks(jobs: Iterable[Job]) -> Iterator[list[Job]]:
+    """Jobs that can take their steps together. Tables of one length are neighbours."""
+    alike = defaultdict(list)
+    for job in sorted(jobs, key=lambda job: len(job.y)):
+        net, steps = job.net, stacks.steps_per_epoch(len(job.y), job.net.batch_size)
         alone = id(net) if net.early_stopping else None
-        alike[net.sizes_, net.batch_size, net.learning_rate, net.max_epochs, alone].append(net)
-    sample = slice(None, None, 1 + len(y) // 500)
-    for (sizes, batch_size, *_), group in alike.items():
-        values = min(batch_size, len(y)) * sum(sizes) + 2 * backprop.count_parameters(sizes)
-        height = max(1, BLOCK // values)
-        for stack in (group[start : start + height] for start in range(0, len(group), height)):
-            with np.errstate(over="ignore", invalid="ignore"):  # _finish reports divergence
-                epoch = _train_stack(stack, examples, y)
-                for net in stack:
-                    net._finish(epoch, examples[sample], y[sample])
+        alike[net.sizes_, steps, net.learning_rate, net.max_epochs, alone].append(job)
+    for (sizes, steps, *_), group in alike.items():
+        stack, values = list[Job](), 0
+        for job in group:
+            own = len(job.y) // steps * sum(sizes) + 2 * backprop.count_parameters(sizes)
+            if stack and values + own > BLOCK:
+                yield stack
+                stack, values = [], 0
+            stack.append(job)
+            values += own
+        yield stack
 
 
-def _train_stack(nets: Sequence[NeuralNet], examples: np.ndarray, y: np.ndarray) -> int:
+def _draws(jobs: Sequence[Job]) -> Iterator[tuple[np.ndarray, stacks.Shuffler]]:
+    """Each network's first theta, and its shuffler. One seed on as many rows is drawn only once."""
+    drawn = {}
+    for net, examples, _ in jobs:
+        seed = net.random_state
+        if (key := (seed if isinstance(seed, Integral) else net, len(examples))) not in drawn:
+            random = check_random_state(seed)
+            drawn[key] = backprop.initial_theta(net.sizes_, random), partial(random.permutation)
+        yield drawn[key]
+
+
+def _train_stack(jobs: Sequence[Job]) -> int:
     """Fill in each network's ``history_``, and return the epoch to keep."""
-    first = nets[0]
-    randoms = [check_random_state(net.random_state) for net in nets]
-    theta = np.array([backprop.initial_theta(first.sizes_, r) for r in randoms], np.float32)
+    nets, tables = [job.net for job in jobs], [job.examples for job in jobs]
+    first, examples, y = jobs[0]
+    starts, shufflers = zip(*_draws(jobs), strict=True)
+    theta = np.array(starts, np.float32)
     if first.early_stopping:
-        held = _held_back(y, first.validation_fraction, is_classifier(first), randoms[0])
-        held_inputs, examples = examples[held, : 1 + first.n_features_in_].T, examples[~held]
-    epochs = backprop.descend(
+        held = _held_back(y, first.validation_fraction, is_classifier(first), shufflers[0])
+        held_inputs, tables = examples[held, : 1 + first.n_features_in_].T, [examples[~held]]
+    epochs = stacks.epochs(
         theta,
         first.sizes_,
         first._link(),
-        examples,
-        lams=np.array([net.lam for net in nets], dtype=float),
-        shufflers=randoms,
+        tables,
+        lams=[net.lam for net in nets],
+        shufflers=shufflers,
         rate=float(first.learning_rate),
-        batch_size=first.batch_size,
+        steps=stacks.steps_per_epoch(len(tables[0]), first.batch_size),
     )
     wanted = set(np.rint(np.geomspace(1, first.max_epochs, SNAPSHOTS)).tolist())
     history, lowest = {0: theta.copy()}, np.inf
@@ -252,10 +311,10 @@ def _train_stack(nets: Sequence[NeuralNet], examples: np.ndarray, y: np.ndarray)
 
 
 def _held_back(
-    y: np.ndarray, fraction: float, by_class: bool, random: np.random.RandomState
+    y: np.ndarray, fraction: float, by_class: bool, shuffler: stacks.Shuffler
 ) -> np.ndarray:
     """A mask of random rows, spread evenly over y. Each class keeps a row to train on."""
-    by_y = np.lexsort([random.permutation(len(y)), y])
+    by_y = np.lexsort([shuffler(len(y)), y])
     spare = np.delete(by_y, np.unique(y[by_y], return_index=True)[1] if by_class else 0)
     if not 0 < (count := round(fraction * len(y))) <= len(spare):
         raise ValueError(
@@ -281,14 +340,20 @@ class NeuralNetClassifier(ClassifierMixin, NeuralNet):
         inputs = self._as_inputs(X)
         return self._chances(self.theta_, inputs)
 
+    def _answers(self, inputs: np.ndarray, probability: bool) -> np.ndarray:
+        return answers(self._scores(self.theta_, inputs)[:, None], probability)
+
     def _chances(self, theta: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         return np.exp(log_chances(self._scores(theta, inputs))).T
 
     def _cost(self, theta: np.ndarray, inputs: np.ndarray, codes: np.ndarray) -> float:
         return float(costs.log_loss(codes, self._chances(theta, inputs)).mean())
 
-    def _learn_targets(self, y: np.ndarray) -> np.ndarray:
+    def _learn_y(self, y: np.ndarray) -> np.ndarray:
         self.classes_, codes = classes_and_codes(y)
+        return codes
+
+    def _learn_targets(self, codes: np.ndarray) -> np.ndarray:
         one_hot = codes == np.arange(len(self.classes_))[:, None]
         return one_hot[1:] if len(one_hot) == 2 else one_hot
 
@@ -313,14 +378,20 @@ class NeuralNetRegressor(RegressorMixin, NeuralNet):
         inputs = self._as_inputs(X)
         return self._values(self.theta_, inputs)
 
+    def _answers(self, inputs: np.ndarray, probability: bool) -> np.ndarray:
+        return self._values(self.theta_, inputs)[None]
+
     def _values(self, theta: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         return self._scores(theta, inputs)[0] * self._y_std + self._y_mean
 
     def _cost(self, theta: np.ndarray, inputs: np.ndarray, y: np.ndarray) -> float:
         return float(costs.squared_loss(y, self._values(theta, inputs)).mean())
 
+    def _learn_y(self, y: np.ndarray) -> np.ndarray:
+        return self._encode(y)
+
     def _learn_targets(self, y: np.ndarray) -> np.ndarray:
-        targets = self._encode(y)[None]
+        targets = y[None]
         scaling = Scaling.of(targets)
         self._y_mean = scaling.mean.item()
         self._y_std = np.nan_to_num(scaling.std.item(), posinf=0)  # ∞ marks a constant y

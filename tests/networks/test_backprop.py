@@ -1,10 +1,12 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, log_softmax
 
-from mlcourse.models import backprop
+from mlcourse.models import backprop, stacks
 
 
 def plain_sums(theta, sizes, inputs):
@@ -57,8 +59,9 @@ def test_parameters_are_counted_with_their_biases():
 
 @pytest.mark.parametrize("m", [257, 512, 700])
 def test_an_epoch_uses_every_example_once_and_has_no_tiny_last_batch(m):
-    shufflers = [np.random.RandomState(seed) for seed in range(2)]
-    batches = list(backprop.shuffled_batches(np.arange(m)[:, None], 256, shufflers))
+    shufflers = [np.random.RandomState(seed).permutation for seed in range(2)]
+    tables, steps = [np.arange(m)[:, None]] * 2, stacks.steps_per_epoch(m, 256)
+    batches = list(islice(stacks.batches(tables, shufflers, steps), steps))
     assert all(128 <= batch.shape[-1] <= 256 for batch in batches)
     one, other = np.concatenate(batches, axis=-1)[:, 0]
     assert sorted(one) == sorted(other) == list(range(m))

@@ -16,6 +16,7 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mlcourse as ml
+from mlcourse.models import network
 from mlcourse.models.network import NeuralNet
 
 Classifier, Regressor = ml.NeuralNetClassifier, ml.NeuralNetRegressor
@@ -159,6 +160,76 @@ def test_the_path_equals_refitting(Net, cost, param, values, target, monkeypatch
     monkeypatch.setattr(NeuralNet, "predict_path", lambda *_: None)
     slow = curve()
     np.testing.assert_allclose([quick.train, quick.cv], [slow.train, slow.cv], atol=1e-5)
+
+
+def uneven_folds():
+    """Sizes that are equal, one apart and far apart, in no order."""
+    rng = np.random.default_rng(0)
+    return [np.split(rng.permutation(80), [m]) for m in (61, 30, 60, 61, 44, 30, 70)]
+
+
+@pytest.mark.parametrize(
+    ("Net", "target", "probability"),
+    [
+        (Classifier, y, True),
+        (Classifier, THREE, True),
+        (Classifier, THREE, False),
+        (Regressor, X[:, 0] * X[:, 1], False),
+    ],
+    ids=["two chances", "three chances", "labels", "numbers"],
+)
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"max_epochs": 300},
+        {"batch_size": 25},
+        {"batch_size": 25, "random_state": np.random.RandomState(1)},
+        {"batch_size": 25, "early_stopping": True, "patience": 2},
+    ],
+    ids=["long", "batches", "generator", "early stopping"],
+)
+def test_folds_trained_together_equal_those_trained_alone(Net, target, probability, extra):
+    model, folds, lams = Net((6,), max_epochs=20).set_params(**extra), uneven_folds(), [0, 3]
+    path = model.predict_path(X, target, folds, "lam", lams, probability)
+    for (train, test), blocks in zip(folds, path, strict=True):
+        for lam, line in zip(lams, np.concatenate(list(blocks)), strict=True):
+            alone = clone(model).set_params(lam=lam).fit(X[train], target[train])
+            predict = alone.predict_proba if probability else alone.predict
+            np.testing.assert_allclose(line, predict(X[np.r_[train, test]]), atol=1e-9)
+
+
+@pytest.mark.parametrize("limit", ["WAITING", "BLOCK"])
+@pytest.mark.parametrize("values", [1, 5000])
+def test_how_many_folds_are_trained_together_changes_nothing(limit, values, monkeypatch):
+    def path():
+        model = Regressor((6,), max_epochs=10, batch_size=40)
+        return [list(blocks) for blocks in model.predict_path(X, y, uneven_folds(), "lam", [0, 1])]
+
+    expected = path()
+    monkeypatch.setattr(network, limit, values)
+    np.testing.assert_allclose(path(), expected, atol=1e-9)
+
+
+def test_unseeded_networks_start_apart():
+    one, other = Classifier(random_state=None, max_epochs=1).fit_each(X, y, [{}, {}])
+    assert not np.allclose(one.history_[0], other.history_[0])
+
+
+@pytest.mark.parametrize(("rows", "width"), [(20_000, 2), (100, 2000)], ids=["long", "wide"])
+def test_the_memory_of_a_path_does_not_grow_with_its_folds(rows, width):
+    points = np.random.default_rng(0).normal(size=(rows, 20))
+    fold = np.split(np.arange(rows), [rows - 10])
+
+    def peak(count):
+        model = Regressor((width,), learning_rate=1e-4, max_epochs=2)
+        tracemalloc.start()
+        for blocks in model.predict_path(points, points[:, 0], [fold] * count, None, [None]):
+            list(blocks)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(40) < 1.3 * peak(10)
 
 
 def test_curves_work_on_sorted_rows_and_on_text_with_gaps():
