@@ -42,6 +42,24 @@ def table(rows: int, columns: int, classifies: bool = False) -> tuple[np.ndarray
     return X, (y > 0).astype(int) if classifies else y
 
 
+class OurSteps:
+    """Has scikit-learn's network cut each table into our equal batches, and read alpha as λ."""
+
+    def fit(self: Any, X: np.ndarray, y: np.ndarray) -> Any:
+        self.batch_size = math.ceil(len(y) / math.ceil(len(y) / self.batch_size))
+        self.alpha *= self.batch_size / len(y)
+        self.shuffle = self.batch_size < len(y)
+        return super().fit(X, y)  # type: ignore[misc]
+
+
+class TheirClassifier(OurSteps, MLPClassifier):
+    pass
+
+
+class TheirRegressor(OurSteps, MLPRegressor):
+    pass
+
+
 class TheirStudy:
     """Our folds, sizes and grids. Calling it gives the lowest J_cv of each search, by our name."""
 
@@ -59,20 +77,18 @@ class TheirStudy:
         self.prepare = [] if study.plain else [("prepare", prepare)]
         linear = LogisticRegression(max_iter=1000) if classifies else Ridge()
         self.linear = [("scale", StandardScaler()), ("model", linear)]
-        self.last = self.counterpart(model, study.rows)
+        self.last = self.counterpart(model)
 
-    def counterpart(self, model: Any, m: int) -> list:
+    def counterpart(self, model: Any) -> list:
         """scikit-learn has no C4.5 or ID3, so its tools are given ours."""
         if self.kind == "CART":
             tree = DecisionTreeClassifier if self.classifies else DecisionTreeRegressor
             return [("model", tree(random_state=0))]
         if self.kind == "network":  # the same steps, in single precision
-            batch, epochs = math.ceil(m / math.ceil(m / model.batch_size)), model.max_epochs
-            self.alpha_per_lam = batch / m
-            net = (MLPClassifier if self.classifies else MLPRegressor)(
-                hidden_layer_sizes=model.hidden, alpha=model.lam * batch / m, batch_size=batch,
-                learning_rate_init=model.learning_rate, max_iter=epochs, n_iter_no_change=epochs,
-                shuffle=batch < m, random_state=0,
+            net = (TheirClassifier if self.classifies else TheirRegressor)(
+                hidden_layer_sizes=model.hidden, alpha=model.lam, batch_size=model.batch_size,
+                learning_rate_init=model.learning_rate, max_iter=model.max_epochs,
+                n_iter_no_change=model.max_epochs, random_state=0,
             )  # fmt: skip
             single = FunctionTransformer(partial(np.asarray, dtype=np.float32))
             return [("scale", StandardScaler()), ("single", single), ("model", net)]
@@ -86,8 +102,6 @@ class TheirStudy:
         name, last = param.split("__")[-1], steps[-1][1]
         if name == "lam" and isinstance(last, LogisticRegression):
             return {"model__C": [1 / lam for lam in values]}
-        if name == "lam" and not isinstance(last, Ridge):
-            values = [lam * self.alpha_per_lam for lam in values]
         names = {"lam": "alpha", "alpha": "ccp_alpha", "hidden": "hidden_layer_sizes"}
         return {f"model__{names.get(name, name)}": list(values)}
 
