@@ -37,6 +37,7 @@ def steps(x):
         (bowl, 150, 12),
         (bowl, 2_000, 12),
         (lambda x: x[0] + x[1] * x[2] + np.sin(3 * x[3]), 3_000, 8),
+        (lambda x: x[0] + x[1] * x[2] + np.sin(3 * x[3]), 3_000, 60),
     ],
 )
 def test_the_kernel_model_comes_near_the_noise_among_useless_columns(truth, rows, columns):

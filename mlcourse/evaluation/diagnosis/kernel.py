@@ -16,7 +16,7 @@ from mlcourse.models.threads import one_thread
 MOST_ROWS = 10_000  # to learn from
 FEW_ROWS = 1_000  # enough to weigh the columns, to choose λ, and to turn scores into chances
 MOST_PAIRED = 300  # columns
-CENTRES = 60  # more on a large table
+CENTRES = 60  # the last fit has more on a long or wide table
 WAVY_COLUMNS, PITCHES = 6, np.arange(1, 9, dtype=np.float32)
 LAMS = np.logspace(-7, 0.5, 16)[:, None]  # per row
 
@@ -127,11 +127,12 @@ class Kernel(BaseEstimator):
         self.scaling_ = Scaling.of(X.T)
         z, Y = self._scaled(X[rows]), Y[rows]
         fits = [*reweighted(z, Y, np.ones(z.shape[1]))]
-        if z.shape[1] > max(2, len(z) / 25):  # among so many columns, equal weights find nothing
+        if z.shape[1] > np.clip(len(z) / 25, 2, 12):  # among so many, equal weights find nothing
             hints = explained(z, Scaling.of(Y.T)(Y.T).T) + np.mean([in_pairs(z, y) for y in Y.T], 0)
             fits += reweighted(z, Y, np.sqrt(hints + 0.01))
         weights = min(fits, key=lambda fit: fit.error).steepness
-        self.smooth_ = Smooth(z, Y, weights, max(CENTRES, int(1.6 * len(z) ** 0.5)), WAVY_COLUMNS)
+        centres = max(CENTRES, int(1.6 * len(z) ** 0.5), min(6 * z.shape[1], 200))
+        self.smooth_ = Smooth(z, Y, weights, centres, WAVY_COLUMNS)
         return rows[:FEW_ROWS]
 
     def _scaled(self, X: Any) -> np.ndarray:
