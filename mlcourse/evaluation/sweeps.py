@@ -43,7 +43,7 @@ LOSSES: dict[Cost, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 
 
 class Together(tuple[str, ...]):
-    """Settings that vary at once, each value being a tuple. Only CART's path is given these."""
+    """Settings that vary at once, each value being a tuple. Only trees' paths are given these."""
 
 
 Param = str | Together | None

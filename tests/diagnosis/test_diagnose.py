@@ -8,10 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse, stats
+from sklearn.base import is_classifier
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge
+from sklearn.metrics import make_scorer
 from sklearn.model_selection import KFold, cross_validate
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -309,6 +311,7 @@ def test_the_baseline_is_scikit_learns_dummy(cost):
     "model",
     [
         ml.CARTRegressor(4, 0.003),
+        ml.C45(confidence=0.3, min_leaf=4),
         ml.CARTRegressor(validation="prune"),
         ml.prepared(ml.CARTRegressor(alpha=0.01)),
         make_pipeline(StandardScaler(), ml.CARTRegressor(3)),
@@ -317,12 +320,15 @@ def test_the_baseline_is_scikit_learns_dummy(cost):
 )
 def test_curves_cut_from_one_tree_are_those_drawn_one_by_one(model):
     X, y = bowl(60)
+    y = y > 1 if is_classifier(model) else y
     found = ml.diagnose(model, X, y, cv=3, target_error=0.1)
     assert len(found.validation_curves) == 2
     for curve in found.validation_curves:
         alone = ml.validation_curve(model, X, y, curve.param, curve.values, found.folds)
         assert np.array_equal([curve.train, curve.cv], [alone.train, alone.cv])
-    assert found.cv_error == pytest.approx(fold_errors(model, X, y, found.folds)[1].mean())
+    cost = make_scorer(ml.error_rate if is_classifier(model) else ml.squared_cost)
+    refitted = cross_validate(model, X, y, cv=found.folds, scoring=cost)["test_score"]
+    assert found.cv_error == pytest.approx(refitted.mean())
 
 
 @pytest.mark.parametrize(

@@ -28,9 +28,14 @@ from mlcourse.inputs import Fold
 from mlcourse.models.linear import PolynomialRegression
 from mlcourse.models.logistic import LogisticRegression
 from mlcourse.models.polynomial import PolynomialModel
-from mlcourse.models.trees.cart import CART
+from mlcourse.models.trees import C45, CARTClassifier, CARTRegressor
 
 Step = Callable[[], list[Trial]]
+TOGETHER = {
+    CARTClassifier: ("max_depth", "alpha"),
+    CARTRegressor: ("max_depth", "alpha"),
+    C45: ("confidence", "min_leaf"),
+}
 
 
 class Workshop:
@@ -50,10 +55,10 @@ class Workshop:
                 self.steps["standardising"] = partial(scaled_features, study, self.model)
 
     def curve(self, knob: Knob) -> Curve:
-        """A knob's validation curve. One CART tree, cut back, gives those of all its knobs."""
+        """A knob's validation curve. A tree's knobs share their growing, so all come at once."""
         if knob.param not in self.curves:
-            cuts = {setting_of(self.model, name) for name in ("max_depth", "alpha")}
-            if isinstance(last_step(self.model), CART) and {k.param for k in self.knobs} == cuts:
+            names = TOGETHER.get(type(last_step(self.model)), ())
+            if {k.param for k in self.knobs} == {setting_of(self.model, name) for name in names}:
                 self.curves |= _curves_together(self.study, self.model, self.knobs)
             else:
                 self.curves[knob.param] = self.study.curve(self.model, knob.param, knob.values)
