@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 import mlcourse as ml
+from mlcourse.models.trees.impurity import distinct
 from tests.trees.tables import bundled, mixed
 
 C45_PATHS = [
@@ -123,3 +124,9 @@ def test_other_settings_are_refitted_and_bad_ones_refused():
     assert ml.ID3().predict_path(X, y, [], "criterion", ["gain"]) is None
     with pytest.raises(ValueError, match="confidence must be above 0"):
         ml.validation_curve(ml.C45(), X, y, "confidence", [0.25, 0.9])
+
+
+@pytest.mark.parametrize("scale", [1, 1000, 2**57])
+def test_distinct_keys_of_any_size(scale):
+    keys = np.random.default_rng(0).integers(0, 60, 200) * scale
+    np.testing.assert_equal(distinct(keys), np.unique(keys, return_inverse=True))

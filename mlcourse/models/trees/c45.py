@@ -198,16 +198,16 @@ def _best_cuts(lines: Tally, size: np.ndarray, min_leaf: np.ndarray) -> tuple[Ta
     bounds = case.searchsorted(np.arange(len(size) + 1))
     edges, n_lines = running.take(bounds, axis=1), bounds[1:] - bounds[:-1]
     known = (edges[:, 1:] - edges[:, :-1]).T
-    left = running[:, 1:] - edges[:, :-1].repeat(n_lines, axis=1)
-    right = edges[:, 1:].repeat(n_lines, axis=1) - running[:, 1:]
+    left = (running[:, 1:] - edges[:, :-1].repeat(n_lines, axis=1)).T
+    right = (edges[:, 1:].repeat(n_lines, axis=1) - running[:, 1:]).T
     tenth = 0.1 * total(known) / n_classes
     least = np.where(tenth < min_leaf + TIE, min_leaf, np.minimum(tenth, 25)) - TIE
-    cuts = (np.minimum(total(left.T), total(right.T)) > least[case]).nonzero()[0]
-    case, left, right = case[cuts], left.take(cuts, axis=1), right.take(cuts, axis=1)
-    best = first_best(case, (bits(known)[case] - bits(left.T) - bits(right.T)) / size[case], TIE)
+    n_left, n_right = total(left), total(right)
+    cuts = (np.minimum(n_left, n_right) > least[case]).nonzero()[0]
+    after, case = (bits(left, n_left) + bits(right, n_right))[cuts], case[cuts]
+    best = cuts[first_best(case, -after / size[case], TIE)]
 
-    beside = (cuts[best, None] + [0, 1]).ravel()
-    sides = np.stack([left[:, best], right[:, best]], axis=2).reshape(n_classes, -1)
-    return Tally(lines.case[beside], lines.code[beside], sides), np.bincount(
-        case, minlength=len(size)
-    )
+    beside = (best[:, None] + [0, 1]).ravel()
+    sides = np.concatenate([left[best], right[best]], axis=1).reshape(-1, n_classes).T
+    n_cuts = np.bincount(case, minlength=len(size))
+    return Tally(lines.case[beside], lines.code[beside], sides), n_cuts

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-BLOCK = 30_000  # cells tallied at once: few enough to stay in the processor's cache
+BLOCK = 15_000  # cells tallied at once: few enough to stay in the processor's cache
 
 
 def total(counts: np.ndarray) -> np.ndarray:
@@ -36,9 +36,9 @@ def entropy(counts: ArrayLike) -> np.ndarray:
     return total(surprise(shares(counts)))
 
 
-def bits(counts: np.ndarray) -> np.ndarray:
+def bits(counts: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Size × entropy, as n log₂ n − Σ c log₂ c, which saves dividing."""
-    return _n_log_n(total(counts)) - total(_n_log_n(counts))
+    return _n_log_n(size) - total(_n_log_n(counts))
 
 
 def _n_log_n(n: np.ndarray) -> np.ndarray:
@@ -95,11 +95,19 @@ def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         place = np.empty(found[-1] + 1, dtype=np.int64)
         place[found] = np.arange(len(found))
         return found, place[keys]
-    order, place = keys.argsort(), np.empty_like(keys)
+    order, place = _argsort(keys), np.empty_like(keys)
     keys, new = keys[order], np.ones(len(keys), dtype=bool)
     new[1:] = keys[1:] != keys[:-1]
     place[order] = new.cumsum() - 1
     return keys.compress(new), place
+
+
+def _argsort(keys: np.ndarray) -> np.ndarray:
+    """Sorting keys that end in their own places is quicker, if there is room for those."""
+    shift = len(keys).bit_length()
+    if keys.max(initial=0) >> (63 - shift):
+        return keys.argsort()
+    return np.sort(keys << shift | np.arange(len(keys))) & ((1 << shift) - 1)
 
 
 def count(
@@ -123,9 +131,12 @@ def gain_and_intrinsic_value(branches: Tally, size: np.ndarray) -> tuple[np.ndar
     def per_case(lines: np.ndarray) -> np.ndarray:
         return np.bincount(branches.case, lines, len(size))
 
-    share = total(branches.counts.T) / size[branches.case]
-    before = bits(np.array([per_case(counts) for counts in branches.counts], dtype=float).T)
-    gain = (before - per_case(bits(branches.counts.T))) / size
+    counts, weight = branches.counts.T, total(branches.counts.T)
+    known, share = (
+        np.array([per_case(one) for one in counts.T], float).T,
+        weight / size[branches.case],
+    )
+    gain = (bits(known, total(known)) - per_case(bits(counts, weight))) / size
     return gain, per_case(surprise(share)) + surprise(np.maximum(1 - per_case(share), 0))
 
 

@@ -265,7 +265,7 @@ class Tree:
         cells = values[rows, questions["column"][nodes]]
         threshold, first = questions["threshold"][nodes], questions["first"][nodes]
         child = first + (cells > threshold)
-        if len(odd := np.flatnonzero(np.isnan(cells) | np.isnan(threshold))):
+        if len(odd := (np.isnan(cells) | np.isnan(threshold)).nonzero()[0]):
             child[odd] = questions["otherwise"][nodes[odd]]
             if len(self.route_keys):
                 keys = first[odd] * ROUTE + np.fmax(cells[odd], 0).astype(np.int64)
