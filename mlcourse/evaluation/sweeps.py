@@ -87,6 +87,7 @@ class Problem:
     def errors_of(
         self, folds: Sequence[Fold], predictions: Iterable[Blocks]
     ) -> tuple[np.ndarray, np.ndarray]:
+        """The same, for predictions that are already made."""
         table = []
         for fold, blocks in zip(folds, predictions, strict=True):
             truth, m = self.target[np.concatenate(fold)], len(fold[0])
@@ -168,10 +169,8 @@ class Problem:
 
     def _refit(self, fold: Fold, param: Param, value: Any) -> np.ndarray:
         model = clone(self.model)
-        for name, own in zip(
-            _names(param), value if type(param) is Together else [value], strict=False
-        ):
-            model.set_params(**{name: clone(own, safe=False)})
+        values = value if isinstance(param, Together) else [value]
+        model.set_params(**dict(zip(_names(param), clone(values, safe=False), strict=False)))
         if self.classes is not None and len(self.classes) > 1 and not np.ptp(self.target[fold[0]]):
             model = DummyClassifier()  # the rows of a rare class were all held out
         model.fit(take(self.X, fold[0]), self.y[fold[0]])

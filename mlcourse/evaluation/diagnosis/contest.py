@@ -14,6 +14,7 @@ from sklearn.base import clone
 from mlcourse import costs
 from mlcourse.evaluation.diagnosis import pitfalls, remedies
 from mlcourse.evaluation.diagnosis.knobs import alphas, degrees_within_reach
+from mlcourse.evaluation.diagnosis.pipelines import features
 from mlcourse.evaluation.diagnosis.procedure import diagnose, progress_bar, run, set_up
 from mlcourse.evaluation.diagnosis.results import Diagnosis, figure, margin
 from mlcourse.evaluation.diagnosis.study import Study, Trial, as_table, check_target
@@ -173,7 +174,7 @@ def _entrants(study: Study) -> dict[str, Callable[[], list[Trial]]]:
     """The course's models, each at its best setting. Of equals, the first wins."""
     problem = study.problem
     classifies, linear = problem.classifies, problem.model
-    width = np.shape(remedies.features(linear, problem.X, problem.y, study.folds[0])[0])[1]
+    width = np.shape(features(linear, problem.X, problem.y, study.folds[0])[0])[1]
     kind = "logistic regression" if classifies else "regression"
     tree = CARTClassifier() if classifies else CARTRegressor()
     net = NeuralNetClassifier if classifies else NeuralNetRegressor

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import eigh, lapack
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
-from mlcourse.evaluation.diagnosis.remedies import explained
+from mlcourse.evaluation.diagnosis.fewer import explained
 from mlcourse.evaluation.splits import mixed
 from mlcourse.models.features import Scaling
 from mlcourse.models.logistic import LogisticRegression

@@ -7,7 +7,8 @@ import numpy as np
 from mlcourse.evaluation.diagnosis.boosting import BoostedClassifier, BoostedRegressor
 from mlcourse.evaluation.diagnosis.kernel import KernelClassifier, KernelRegressor
 from mlcourse.evaluation.diagnosis.knobs import PENALTIES
-from mlcourse.evaluation.diagnosis.remedies import Workshop, best_value, linear_model, setting_of
+from mlcourse.evaluation.diagnosis.pipelines import setting_of
+from mlcourse.evaluation.diagnosis.remedies import Workshop, best_value, linear_model
 from mlcourse.evaluation.diagnosis.study import Study, Trial
 from mlcourse.inputs import Fold
 

@@ -1,30 +1,34 @@
 """Changes to a model, each tried on the study's folds; and what more data might bring."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import clone
-from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LinearRegression
-from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from mlcourse.evaluation.curves import Curve, as_values
+from mlcourse.evaluation.diagnosis.fewer import fewer_features
 from mlcourse.evaluation.diagnosis.knobs import (
     PENALTIES_WITH_DEGREE,
     Knob,
     degrees_within_reach,
     knobs_of,
 )
+from mlcourse.evaluation.diagnosis.pipelines import (
+    changed,
+    ending_in,
+    features,
+    last_step,
+    setting_of,
+    steps_before,
+)
 from mlcourse.evaluation.diagnosis.results import Remedy, margin
 from mlcourse.evaluation.diagnosis.study import Study, Trial, as_table, best_trial, is_plain
-from mlcourse.evaluation.splits import take
-from mlcourse.evaluation.sweeps import STACKED_CELLS, Problem, Together
-from mlcourse.inputs import Fold
+from mlcourse.evaluation.sweeps import Together
 from mlcourse.models.linear import PolynomialRegression
 from mlcourse.models.logistic import LogisticRegression
 from mlcourse.models.polynomial import PolynomialModel
@@ -102,45 +106,8 @@ def linear_model(classifies: bool) -> PolynomialModel:
     return LogisticRegression() if classifies else PolynomialRegression()
 
 
-def last_step(model: Any) -> Any:
-    return last_step(model[-1]) if isinstance(model, Pipeline) else model
-
-
-def steps_before(model: Any) -> list:
-    return [*model.steps[:-1], *steps_before(model[-1])] if isinstance(model, Pipeline) else []
-
-
-def ending_in(model: Any, *steps: Any) -> Any:
-    """A copy of the model, with ``steps`` in place of its last one."""
-    if isinstance(model, Pipeline):
-        *before, (name, last) = clone(model).steps
-        return Pipeline([*before, (name, ending_in(last, *steps))])
-    return clone(steps[0] if len(steps) == 1 else make_pipeline(*steps))
-
-
-def setting_of(model: Any, name: str) -> str:
-    """What a pipeline calls a setting of its last step."""
-    if isinstance(model, Pipeline):
-        return f"{model.steps[-1][0]}__{setting_of(model[-1], name)}"
-    return name
-
-
-def changed(model: Any, settings: dict[str, Any]) -> Any:
-    return clone(model).set_params(**settings)
-
-
 def written(param: str, value: Any) -> str:
     return f"{param.split('__')[-1]}={f'{value:g}' if isinstance(value, float) else value}"
-
-
-def features(model: Any, X: Any, y: np.ndarray, fold: Fold) -> tuple[Any, Any]:
-    """A fold's training rows and held-out rows as they reach the model's last step."""
-    train, test = (take(X, rows) for rows in fold)
-    for _, step in steps_before(model):
-        if step not in (None, "passthrough"):
-            step = clone(step)
-            train, test = step.fit_transform(train, y[fold[0]]), step.transform(test)
-    return train, test
 
 
 def with_penalty(model: Any) -> Any:
@@ -198,78 +165,6 @@ def scaled_features(study: Study, model: Any) -> list[Trial]:
     model = ending_in(model, StandardScaler(), last)
     cv = study.curve(model).cv[0]
     return [Trial("standardised features", "mean 0, spread 1", model, cv, cv)]
-
-
-def relevance(X: Any, y: Any, classifies: bool) -> np.ndarray:
-    """The share of y's variance that each column explains alone, by a line and a parabola."""
-    Y = np.asarray(y)[:, None]
-    return explained(X, np.equal(Y, np.unique(Y)) if classifies else Y)
-
-
-def explained(X: Any, Y: np.ndarray) -> np.ndarray:
-    """The same, of the summed variance of several targets, rows × targets."""
-    Y = Y.astype(float) - Y.mean(axis=0, dtype=float)
-
-    def unit(columns: np.ndarray, least: Any) -> np.ndarray:
-        length = np.linalg.norm(columns, axis=0)
-        return columns / np.where(length > least, length, np.inf)
-
-    X = np.asarray(X.toarray() if issparse(X) else X, dtype=float, order="F")
-    line = unit(X - X.mean(axis=0), least=1e-13 * np.linalg.norm(X, axis=0))
-    square = line**2 - (line**2).mean(axis=0)
-    bend = unit(square - line * (line * square).sum(axis=0), least=1e-9)
-    return ((Y.T @ line) ** 2 + (Y.T @ bend) ** 2 / 2).sum(axis=0) / max((Y**2).sum(), 1e-300)
-
-
-def fewer(width: int) -> list[int]:
-    """Numbers of columns to keep, falling.
-
-    >>> fewer(30)
-    [22, 12, 6, 3, 2, 1]
-    """
-    return sorted({round(k) for k in np.geomspace(1, max(1, 0.75 * width), 6)} - {width})[::-1]
-
-
-def fewer_features(study: Study, model: Any, width: int) -> list[Trial]:
-    """Keep the k most relevant columns, chosen anew inside each fold."""
-    problem, last = study.problem, last_step(model)
-    counts = fewer(width)
-    score = partial(relevance, classifies=problem.classifies)
-    if not counts:
-        return []
-    cv = np.hstack(
-        [_on_fewer(model, problem, folds, counts) for folds in _in_batches(study, width)]
-    )
-    changes = [f"the best {k} of {width}" for k in counts]
-
-    def keeping(i: int) -> Any:
-        return ending_in(model, SelectKBest(score, k=counts[i]), last)
-
-    return [best_trial("fewer features", changes, cv, keeping)]
-
-
-def _by_relevance(model: Any, problem: Problem, fold: Fold) -> tuple[np.ndarray, np.ndarray]:
-    """A fold's training rows then its held-out rows, and their columns from least relevant up."""
-    parts = features(model, problem.X, problem.y, fold)
-    X = np.concatenate([part.toarray() if issparse(part) else part for part in parts])
-    scores = relevance(X[: len(fold[0])], problem.y[fold[0]], problem.classifies)
-    return X, np.argsort(scores, kind="stable")
-
-
-def _in_batches(study: Study, width: int) -> Iterator[list[Fold]]:
-    step = max(1, 4 * STACKED_CELLS // (len(study.table) * width))
-    return (study.folds[start : start + step] for start in range(0, len(study.folds), step))
-
-
-def _on_fewer(model: Any, problem: Problem, folds: list[Fold], counts: list[int]) -> np.ndarray:
-    """J_cv, counts × folds."""
-    ranked = [_by_relevance(model, problem, fold) for fold in folds]
-
-    def errors(k: int) -> np.ndarray:
-        tables = (X[:, np.sort(columns[-k:])] for X, columns in ranked)
-        return problem.errors_of(folds, problem.on_tables(last_step(model), tables, folds))[1]
-
-    return np.concatenate([errors(k) for k in counts])
 
 
 def more_data(curve: Curve) -> Remedy | None:
