@@ -161,7 +161,8 @@ class NeuralNet(BaseEstimator):
         targets = self._learn_targets(y)
         self.n_outputs_ = len(targets)
         # Single precision is quicker, and far finer than the noise of Adam's steps.
-        examples = np.vstack([np.ones(len(y)), self._scaling(x), targets], dtype=np.float32)
+        inputs = self._scaling(x).astype(np.float32)
+        examples = np.vstack([np.ones(len(y)), inputs, targets], dtype=np.float32)
         return Job(self, np.ascontiguousarray(examples.T), y)
 
     def _check_settings(self) -> None:
