@@ -161,9 +161,10 @@ class NeuralNet(BaseEstimator):
         targets = self._learn_targets(y)
         self.n_outputs_ = len(targets)
         # Single precision is quicker, and far finer than the noise of Adam's steps.
-        inputs = self._scaling(x).astype(np.float32)
-        examples = np.vstack([np.ones(len(y)), inputs, targets], dtype=np.float32)
-        return Job(self, np.ascontiguousarray(examples.T), y)
+        n = 1 + len(x)
+        examples = np.ones((len(y), n + len(targets)), np.float32)
+        examples[:, 1:n], examples[:, n:] = self._scaling(x).T, targets.T
+        return Job(self, examples, y)
 
     def _check_settings(self) -> None:
         widths: Any = (self.hidden,) if isinstance(self.hidden, Integral) else self.hidden
