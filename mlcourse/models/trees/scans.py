@@ -139,11 +139,9 @@ class Scans:
         for block in self._blocks():
             entries, height = self.entries[block].ravel(), block.stop - block.start
             fates = pick(fate, entries & ROW)
-            sides = [
-                pick(entries, (fates == side).nonzero()[0]).reshape(height, -1)
-                for side in (LEFT, RIGHT)
-            ]
-            np.concatenate(sides, axis=1, out=kept[block])
+            left = pick(entries, (fates == LEFT).nonzero()[0]).reshape(height, -1)
+            right = pick(entries, (fates == RIGHT).nonzero()[0]).reshape(height, -1)
+            np.concatenate([left, right], axis=1, out=kept[block])
         self.entries = kept
 
 

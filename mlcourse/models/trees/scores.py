@@ -41,13 +41,13 @@ class Generation:
         self.y, self.n_classes = y, n_classes
         self.starts = np.add.accumulate(sizes) - sizes
         self.node = np.arange(len(sizes)).repeat(sizes)
-        self.own = pick(y, rows)  # each row's class, or in the end its y less its node's mean
+        self.own = y[rows]  # each row's class, or in the end its y less its node's mean
         if n_classes is None:
             # Measuring from a member keeps equal values exactly equal.
             anchor = np.minimum.reduceat(self.own, self.starts)
-            self.own -= pick(anchor, self.node)
+            self.own -= anchor[self.node]
             mean = np.bincount(self.node, self.own) / sizes
-            self.own -= pick(mean, self.node)
+            self.own -= mean[self.node]
             self.squares = np.bincount(self.node, self.own * self.own)
             self.stats = np.array([sizes, anchor + mean, self.squares / sizes]).T
         else:
@@ -67,10 +67,10 @@ class Generation:
         """
         if self.n_classes:
             ones = self.stats[:, 1].astype(np.int64)
-            whole = self.own * pick(self.sizes, self.node) - pick(ones, self.node)
+            whole = self.own * self.sizes[self.node] - ones[self.node]
             return whole, self.stats[:, 0] * self.stats[:, 1] * self.sizes
         scale = 2.0**61 / np.sqrt((self.squares + 1e-300) * self.sizes)  # no sum can overflow
-        whole = (self.own * pick(scale, self.node)).astype(np.int64)
+        whole = (self.own * scale[self.node]).astype(np.int64)
         whole[self.starts] -= np.add.reduceat(whole, self.starts)
         return whole, self.squares * scale * scale
 
