@@ -311,6 +311,8 @@ def test_the_baseline_is_scikit_learns_dummy(cost):
     "model",
     [
         ml.CARTRegressor(4, 0.003),
+        ml.NeuralNetRegressor((8,), max_epochs=5),
+        DecisionTreeRegressor(max_depth=3, min_samples_leaf=4, random_state=0),
         ml.C45(confidence=0.3, min_leaf=4),
         ml.CARTRegressor(validation="prune"),
         ml.prepared(ml.CARTRegressor(alpha=0.01)),
@@ -318,7 +320,7 @@ def test_the_baseline_is_scikit_learns_dummy(cost):
     ],
     ids=repr,
 )
-def test_curves_cut_from_one_tree_are_those_drawn_one_by_one(model):
+def test_curves_that_share_work_are_those_drawn_one_by_one(model):
     X, y = bowl(60)
     y = y > 1 if is_classifier(model) else y
     found = ml.diagnose(model, X, y, cv=3, target_error=0.1)

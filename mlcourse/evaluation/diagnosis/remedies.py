@@ -64,17 +64,29 @@ class Workshop:
             names = TOGETHER.get(type(last_step(self.model)), ())
             if {k.param for k in self.knobs} == {setting_of(self.model, name) for name in names}:
                 self.curves |= _curves_together(self.study, self.model, self.knobs)
+            elif self.curves and knob is not self.knobs[0]:
+                self.curves[knob.param] = self._around_own(knob)
             else:
                 self.curves[knob.param] = self.study.curve(self.model, knob.param, knob.values)
         return self.curves[knob.param]
+
+    def _own_line(self) -> Curve:
+        curve, own = self.curve(knob := self.knobs[0]), [knob.values.index(knob.own)]
+        return Curve(knob.param, curve.values[own], curve.train[own], curve.cv[own])
+
+    def _around_own(self, knob: Knob) -> Curve:
+        """The model as it is lies on every curve, and need not be fitted again."""
+        at, own = knob.values.index(knob.own), self._own_line()
+        rest = self.study.curve(self.model, knob.param, knob.values[:at] + knob.values[at + 1 :])
+        train, cv = np.insert([rest.train, rest.cv], [at], [own.train, own.cv], axis=1)
+        return Curve(knob.param, as_values(knob.values), train, cv)
 
     def as_it_is(self) -> Curve:
         """The model's own errors. They are a line of its first curve, if that can be drawn."""
         given = self.study.problem.model
         with suppress(ValueError):
-            for knob in self.knobs[:1] if self.model is given else ():
-                curve, own = self.curve(knob), [knob.values.index(knob.own)]
-                return Curve(knob.param, curve.values[own], curve.train[own], curve.cv[own])
+            if self.knobs and self.model is given:
+                return self._own_line()
         return self.study.curve(given)
 
     def turn(self, knob: Knob) -> list[Trial]:
