@@ -57,6 +57,21 @@ def curve(job: str, ours: str, theirs: str, values: Any) -> Row:
     )
 
 
+def c45_curve(param: str, values: list) -> Row:
+    table = ml.load("heart_disease")
+    X, y = table.iloc[:, :-1], table.iloc[:, -1]
+    same: dict[str, Any] = {"cv": list(KFold(5).split(X))}
+    return race(
+        f"C4.5, {len(values)} values of `{param}` × 5 folds, `heart_disease`",
+        "scikit-learn `validation_curve`, refitting ours",
+        lambda: ml.validation_curve(ml.C45(), X, y, param, values, **same).cv,
+        lambda: (
+            1 - validation_curve(ml.C45(), X, y, param_name=param, param_range=values, **same)[1]
+        ),
+        lambda a, b: np.testing.assert_allclose(a, b, atol=1e-12),
+    )
+
+
 def one_tree(rows: int, classes: int | None, target: float | None = None) -> Row:
     X, y = numeric(rows, classes)
     model = ml.CARTClassifier() if classes else ml.CARTRegressor()
@@ -157,6 +172,8 @@ def memory() -> Row:
 def rows() -> Iterator[Row]:
     yield curve("Depth 1 to 20", "max_depth", "max_depth", np.arange(1, 21))
     yield curve("20 values of α", "alpha", "ccp_alpha", np.geomspace(1e-4, 0.05, 20))
+    yield c45_curve("confidence", [0.01, 0.05, 0.1, 0.25, 0.5])
+    yield c45_curve("min_leaf", [1, 2, 3, 5, 10, 20, 50])
     yield one_tree(300, 2)
     yield one_tree(5000, 2, target=2)
     yield one_tree(100_000, 2, target=2)

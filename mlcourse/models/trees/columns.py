@@ -39,17 +39,16 @@ class Column:
         codes, found = _distinct(cells)
         if self._is_text and infer_dtype(found) in NUMBERS and len(found) and self._only_words:
             raise ValueError(f"Column {self.name!r} held text in training, but now numbers.")
-        return self.recode(codes, found.tolist())
+        return self.recode(codes, found)
 
-    def recode(self, codes: np.ndarray, found: list) -> np.ndarray:
+    def recode(self, codes: np.ndarray, found: Any) -> np.ndarray:
         """From codes that stand for the values ``found``, or −1 for none, to this column's own."""
         new = self.missing + 1
-        own = list(map(self._code_of.get, map(str, found) if self._is_text else found, repeat(new)))
+        keys = map(str, found.tolist()) if self._is_text else np.asarray(found).tolist()
+        own = np.fromiter(map(self._code_of.get, keys, repeat(new)), np.int64)
         if self.whole:
-            _refuse_fractions(
-                [x for x, code in zip(found, own, strict=True) if code == new], self.name
-            )
-        return np.array([*own, self.missing])[codes]
+            _refuse_fractions(found[own == new], self.name)
+        return np.append(own, self.missing)[codes]
 
     @cached_property
     def _code_of(self) -> dict[Any, int]:
@@ -161,7 +160,7 @@ def _learn(cells: pd.Series, name: str, nominal: bool) -> tuple[Column, np.ndarr
         column = Column(name, _codes(found, cells.count(), name), whole=True)
     else:
         column = Column(name, _categories(found))
-    return column, column.recode(codes, found.tolist())
+    return column, column.recode(codes, found)
 
 
 def _distinct(cells: pd.Series) -> tuple[np.ndarray, Any]:
