@@ -116,6 +116,16 @@ def test_scikit_learn_reproduces_every_error_gain_and_margin(model):
     assert gains == sorted(gains, reverse=True) and min(gains) > 0
 
 
+@settings(max_examples=8)
+@given(st.integers(0, 10_000), st.sampled_from([ml.C45(), ml.CARTClassifier(min_leaf=2)]))
+def test_a_tree_on_fewer_features_scores_as_its_remedy_does(seed, model):
+    X, y = bowl(90, 6, seed)
+    found = ml.diagnose(model, X.round(1), y > 1, cv=3, target_error=0)
+    remedy = by_name(found)["fewer features"]
+    scores = cross_validate(remedy.model, X.round(1), y > 1, cv=found.folds)["test_score"]
+    assert found.cv_error - remedy.gain == pytest.approx(1 - scores.mean())
+
+
 def test_more_data_is_an_estimate_near_the_textbook_value():
     m = np.array([100, 200, 300, 400])
     cv, train = (np.tile(errors[:, None], 5) for errors in (1 + 20 / m, 1 - 20 / m))

@@ -12,6 +12,7 @@ from mlcourse.evaluation.diagnosis.pipelines import ending_in, features, last_st
 from mlcourse.evaluation.diagnosis.study import Study, Trial, best_trial
 from mlcourse.evaluation.sweeps import STACKED_CELLS, Problem
 from mlcourse.inputs import Fold
+from mlcourse.models.trees import C45, CARTClassifier, CARTRegressor
 
 
 def relevance(X: Any, y: Any, classifies: bool) -> np.ndarray:
@@ -76,11 +77,15 @@ def _in_batches(study: Study, width: int) -> Iterator[list[Fold]]:
 
 
 def _on_fewer(model: Any, problem: Problem, folds: list[Fold], counts: list[int]) -> np.ndarray:
-    """J_cv, counts × folds."""
-    ranked = [_by_relevance(model, problem, fold) for fold in folds]
+    """J_cv, counts × folds.
 
-    def errors(k: int) -> np.ndarray:
-        tables = (X[:, np.sort(columns[-k:])] for X, columns in ranked)
-        return problem.errors_of(folds, problem.on_tables(last_step(model), tables, folds))[1]
-
-    return np.concatenate([errors(k) for k in counts])
+    A tree ignores columns of zeros. Padded with them to one width, small ones all grow together.
+    """
+    ranked, last = [_by_relevance(model, problem, fold) for fold in folds], last_step(model)
+    tables = (X[:, np.sort(columns[-k:])] for k in counts for X, columns in ranked)
+    if type(last) in (C45, CARTClassifier, CARTRegressor) and len(problem.y) * counts[0] < 4_000:
+        tables = (np.hstack([X, np.zeros((len(X), counts[0] - X.shape[1]))]) for X in tables)
+    every = folds * len(counts)
+    return problem.errors_of(every, problem.on_tables(last, tables, every))[1].reshape(
+        len(counts), -1
+    )
