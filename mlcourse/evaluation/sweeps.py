@@ -115,11 +115,10 @@ class Problem:
             )
             if path is not None:
                 return path
-        through, alone = _ends_in_path(self.model, param), effective_n_jobs(self.n_jobs) == 1
-        if through and alone and len(self.model) == 2 and type(self.model[0]) is Prepare:
+        if _is_prepared(self.model, param) and effective_n_jobs(self.n_jobs) == 1:
             tables = self.model[0].each_fold(self.X, folds)
             return self.on_tables(self.model[-1], tables, folds, _of_last_step(param), values)
-        if through:
+        if _ends_in_path(self.model, param):
             jobs = (delayed(self._through_pipeline)(fold, param, values) for fold in folds)
             return Parallel(self.n_jobs, return_as="generator")(jobs)
         jobs = (delayed(self._refit)(fold, param, value) for fold in folds for value in values)
@@ -215,7 +214,15 @@ def _has_path(model: Any) -> bool:
 
 
 def _ends_in_path(model: Any, param: Param) -> bool:
-    if type(model) is not Pipeline or len(model) < 2 or not _has_path(model[-1]):
+    return _varies_only_last_step(model, param) and _has_path(model[-1])
+
+
+def _is_prepared(model: Any, param: Param) -> bool:
+    return _varies_only_last_step(model, param) and len(model) == 2 and type(model[0]) is Prepare
+
+
+def _varies_only_last_step(model: Any, param: Param) -> bool:
+    if type(model) is not Pipeline or len(model) < 2:
         return False
     return all(name.startswith(model.steps[-1][0] + "__") for name in _names(param))
 

@@ -5,6 +5,7 @@ That is why this is not scikit-learn's imputer and one-hot encoder, whose number
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -46,7 +47,7 @@ class Recipe(NamedTuple):
     one_hots: list[OneHot]
 
     @classmethod
-    def of(cls, numbers: np.ndarray, codes: np.ndarray, words: list[pd.Index]) -> Self:
+    def of(cls, numbers: np.ndarray, codes: np.ndarray, words: list[list[str]]) -> Self:
         ordered, known = np.sort(numbers), np.count_nonzero(numbers == numbers, axis=1)
         low, high = ordered[np.arange(len(numbers)), [(known - 1) // 2, known // 2]]
         one_hots = [
@@ -96,7 +97,7 @@ class Prepare(TransformerMixin, BaseEstimator):
         numeric = np.array([kind.kind in "biuf" for kind in table.dtypes])
         self.numeric_, self.text_ = np.flatnonzero(numeric), np.flatnonzero(~numeric).tolist()
         texts = [_words(table, i) for i in self.text_]
-        self.words_ = [pd.Index(sorted(set(found)), dtype=object) for _, found in texts]
+        self.words_ = [sorted(set(found)) for _, found in texts]
         numbers, codes = self._coded(table, texts)
         self.recipe_ = Recipe.of(numbers, codes, self.words_)
         return numbers, codes
@@ -105,9 +106,8 @@ class Prepare(TransformerMixin, BaseEstimator):
         """The numbers, with NaN for gaps, and the words' codes: both columns × rows."""
         codes = np.empty((len(texts), len(table)), dtype=np.intp)
         for line, words, (places, found) in zip(codes, self.words_, texts, strict=True):
-            line[:] = np.append(words.get_indexer(pd.Index(found, dtype=object)), len(words))[
-                places
-            ]
+            code_of = dict(zip(words, count(), strict=False))
+            line[:] = np.array([*(code_of.get(word, UNSEEN) for word in found), len(words)])[places]
         return _floats(table.take(self.numeric_, axis=1)), codes
 
     def __sklearn_tags__(self) -> Tags:

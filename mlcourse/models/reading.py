@@ -49,7 +49,8 @@ def _all_numbers(X: Any) -> bool:
 
 def classes_and_codes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's place among them."""
-    check_classification_targets(y)
+    if y.dtype.kind not in "biuU":  # those are always labels, and the check is slow
+        check_classification_targets(y)
     classes, codes = np.unique(y, return_inverse=True)
     if len(classes) < 2:
         raise ValueError(f"y has only one class, {y[0]}; a classifier needs at least two.")
