@@ -98,9 +98,8 @@ def _evidence(diagnosis: Diagnosis, curve: Any) -> str:
 
 
 def _prose(text: str) -> Markup:
-    html = re.sub(
-        r"(?<= )--[a-z-]+", r'<code style="white-space: nowrap">\g<0></code>', escape(text)
-    )
+    html = str(escape(text))  # as Markup, it would also escape the tags that are added to it
+    html = re.sub(r"(?<= )--[a-z-]+", r'<code style="white-space: nowrap">\g<0></code>', html)
     return Markup(re.sub(r"\bJ_(train|cv|test)\b", r"<i>J</i><sub>\1</sub>", html))
 
 

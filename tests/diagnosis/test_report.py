@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from typer.testing import CliRunner
 
 import mlcourse as ml
@@ -45,6 +46,12 @@ def test_the_winner_is_scored_on_rows_that_nothing_was_chosen_on(found):
 
 def test_an_id_is_left_out_and_said_to_be(found):
     assert found.columns == ["area", "lift"] and "'flat' looks like an ID" in summary(found)
+
+
+def test_the_pages_own_tags_are_not_shown_as_text(found):
+    page = BeautifulSoup(report_html(found, "flats.csv"), "html.parser").body
+    assert {"--groups", "--time", "--keep"} <= {code.text for code in page("code")}
+    assert "cv" in {sub.text for sub in page("sub")} and "</" not in page.text
 
 
 def test_a_give_away_is_scored_both_ways():
