@@ -126,9 +126,14 @@ def remember_columns(model: Any, X: Any) -> None:
     model._column_names = list(X.columns) if isinstance(X, pd.DataFrame) else []
 
 
+def fitted_columns(model: Any) -> list:
+    """The names of the columns that the model was fitted on, if they had any."""
+    return list(getattr(model, "feature_names_in_", getattr(model, "_column_names", [])))
+
+
 def same_columns(model: Any, X: Any) -> None:
     """Refuse a DataFrame whose columns are not those that the model was fitted on, in order."""
-    fitted = list(getattr(model, "feature_names_in_", getattr(model, "_column_names", [])))
+    fitted = fitted_columns(model)
     if fitted and isinstance(X, pd.DataFrame) and list(X.columns) != fitted:
         raise ValueError(f"The model was fitted on columns {fitted}, but X has {list(X.columns)}.")
 

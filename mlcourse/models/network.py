@@ -21,7 +21,7 @@ from mlcourse.inputs import Fold, check_count, check_penalty, column, numbers, s
 from mlcourse.models import backprop, stacks
 from mlcourse.models.features import Scaling
 from mlcourse.models.logistic import answers, every_fold_has_every_class, likeliest, log_chances
-from mlcourse.models.reading import classes_and_codes, new_features, training_features
+from mlcourse.models.reading import classes_and_codes, indicators, new_features, training_features
 from mlcourse.models.threads import one_thread
 
 MOST_PARAMETERS = 5_000_000
@@ -356,8 +356,7 @@ class NeuralNetClassifier(ClassifierMixin, NeuralNet):
         return codes
 
     def _learn_targets(self, codes: np.ndarray) -> np.ndarray:
-        one_hot = codes == np.arange(len(self.classes_))[:, None]
-        return one_hot[1:] if len(one_hot) == 2 else one_hot
+        return indicators(codes)
 
     def _encode(self, y: Any) -> np.ndarray:
         labels = column(y, "y")

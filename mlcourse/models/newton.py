@@ -10,6 +10,9 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
+from mlcourse.models.backprop import sigmoid
+from mlcourse.models.reading import indicators
+
 CACHE = 700_000  # bytes of features multiplied at once: few enough to stay in the processor's cache
 MOST_WEIGHTS = 2_000  # for which the matrix of second derivatives is ever made
 MOST_STEPS = 10_000
@@ -28,8 +31,7 @@ class Objective:
 
     def __init__(self, features: np.ndarray, codes: np.ndarray, lams: Sequence[float]) -> None:
         self.features, (sets, n, self.m) = features, features.shape  # the first is the constant 1
-        classes = np.arange(codes.max() + 1)[:, None]
-        truth = codes[:, None, None] == (classes[1:] if len(classes) == 2 else classes)
+        truth = indicators(codes)[:, None]
         self.truth, self.outputs = truth.astype(features.dtype), truth.shape[2]
         self.penalty = np.outer(lams, np.arange(n) > 0)[:, None].astype(features.dtype) / self.m
         self.shape = sets, len(lams), self.outputs, n
@@ -42,9 +44,9 @@ class Objective:
         return np.concatenate(parts, axis=-1).reshape(*theta.shape[:-1], -1)
 
     def chances(self, scores: np.ndarray) -> np.ndarray:
-        """h: the sigmoid or the softmax, written so that nothing can overflow."""
+        """h. The networks' softmax has a floor, which would change a fit that has no penalty."""
         if self.outputs == 1:
-            return 0.5 + 0.5 * np.tanh(0.5 * scores)
+            return sigmoid(scores)
         h = np.exp(scores - scores.max(axis=-2, keepdims=True))
         return h / h.sum(axis=-2, keepdims=True)
 
@@ -117,9 +119,8 @@ def minimise(
         while True:
             trial = theta - step * direction, scores - step * change
             gradient = objective.gradient(trial[0], h := objective.chances(trial[1]))
-            climbing = (
-                going * (per_fit(direction, gradient) / (slope + TINY)) < -0.25
-            )  # up the far side
+            ahead = going * (per_fit(direction, gradient) / (slope + TINY))
+            climbing = ahead < -0.25  # the step has gone well up the far side
             if not climbing.any():
                 break
             step = np.where(climbing, step / 2, step)

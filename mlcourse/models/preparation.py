@@ -65,11 +65,12 @@ class Prepare(TransformerMixin, BaseEstimator):
     """Any table as numbers: first its numeric columns, then 0/1 columns for its text."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._learn(X)
+        self.recipe_ = Recipe.of(*self._read(X), self.words_)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        numbers, codes = self._learn(X)
+        numbers, codes = self._read(X)
+        self.recipe_ = Recipe.of(numbers, codes, self.words_)
         return self.recipe_(numbers, codes)
 
     def transform(self, X: Any) -> np.ndarray:
@@ -85,22 +86,21 @@ class Prepare(TransformerMixin, BaseEstimator):
 
     def each_fold(self, X: Any, folds: Sequence[Fold]) -> Iterator[np.ndarray]:
         """Each fold's training rows and then its held-out rows, prepared by its training rows."""
-        numbers, codes = (reader := Prepare())._learn(X)
+        numbers, codes = (reader := Prepare())._read(X)
         for fold in folds:
             rows, m = np.concatenate(fold), len(fold[0])
             own = numbers.take(rows, axis=1), codes.take(rows, axis=1)
             yield Recipe.of(own[0][:, :m], own[1][:, :m], reader.words_)(*own)
 
-    def _learn(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _read(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Note the table's columns and words, and return it ``_coded``."""
         table = _table(X)
         validate_data(self, table, skip_check_array=True)
         numeric = np.array([kind.kind in "biuf" for kind in table.dtypes])
         self.numeric_, self.text_ = np.flatnonzero(numeric), np.flatnonzero(~numeric).tolist()
         texts = [_words(table, i) for i in self.text_]
         self.words_ = [sorted(set(found)) for _, found in texts]
-        numbers, codes = self._coded(table, texts)
-        self.recipe_ = Recipe.of(numbers, codes, self.words_)
-        return numbers, codes
+        return self._coded(table, texts)
 
     def _coded(self, table: pd.DataFrame, texts: list) -> tuple[np.ndarray, np.ndarray]:
         """The numbers, with NaN for gaps, and the words' codes: both columns × rows."""

@@ -55,3 +55,9 @@ def classes_and_codes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if len(classes) < 2:
         raise ValueError(f"y has only one class, {y[0]}; a classifier needs at least two.")
     return classes, codes
+
+
+def indicators(codes: np.ndarray) -> np.ndarray:
+    """For each class, a line that is true at its rows. Two classes need only the second's."""
+    classes = np.arange(codes.max() + 1)[:, None]
+    return codes[..., None, :] == (classes[1:] if len(classes) == 2 else classes)

@@ -2,7 +2,7 @@
 
 They are a reference model, for steps and corners that a smooth fit would blur. A column is cut only
 at its quantiles, so counting the rows in each bin scores every cut. Several training sets grow side
-by side, which on a small table is ten times quicker than scikit-learn's boosting of each in turn.
+by side, which on a small table is quicker than scikit-learn's boosting of each in turn.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_clas
 from mlcourse.inputs import Fold, numbers
 from mlcourse.models.features import stacked
 from mlcourse.models.logistic import answers, every_fold_has_every_class, likeliest, log_chances
-from mlcourse.models.reading import as_features, classes_and_codes, new_features, training_features
+from mlcourse.models.reading import (
+    as_features,
+    classes_and_codes,
+    indicators,
+    new_features,
+    training_features,
+)
 
 RATE = 0.35  # the share of each tree's answer that is added
 SAMPLE = 1_500  # rows that choose one tree's cuts, or a fifth of all; every row fills its leaves
@@ -134,11 +140,7 @@ def shuffled(m: int) -> np.ndarray:
 
 class Boosted(BaseEstimator):
     def _targets(self, y: np.ndarray) -> np.ndarray:
-        """y itself, or a line of 0s and 1s for each class code. Two classes need only one."""
-        if not is_classifier(self):
-            return y[None]
-        codes = np.arange(y.max() + 1)[:, None]
-        return (y == (codes[1:] if len(codes) == 2 else codes)).astype(float)
+        return indicators(y).astype(float) if is_classifier(self) else y[None]
 
     def _fit(self, x: np.ndarray, y: np.ndarray) -> Self:
         order, self.edges_ = shuffled(len(y)), quantiles(x[None])

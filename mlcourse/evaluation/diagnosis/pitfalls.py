@@ -11,8 +11,8 @@ from mlcourse.inputs import Fold
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|row)$|^unnamed: 0$)|[a-z](Id|ID)$|编号|序号")
 
 
-def is_id(values: pd.Series) -> bool:
-    """Each row has its own value: a text, or a whole number that counts rows or is named so."""
+def _is_id(values: pd.Series) -> bool:
+    """Of a column that ``_may_be_id``: each row has its own text, or a count, or it is named so."""
     known = values.dropna()
     if len(known) < 10 or known.nunique() < 0.9 * len(known):
         return False
@@ -47,7 +47,7 @@ def ids(table: pd.DataFrame) -> list:
     if not suspects or table.shape[1] < 2:
         return []
     columns = table.iloc[~_hashes(table).duplicated().to_numpy(), suspects].items()
-    return [name for name, values in columns if is_id(values)]
+    return [name for name, values in columns if _is_id(values)]
 
 
 def _may_be_id(values: pd.Series) -> bool:

@@ -12,7 +12,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlcourse.inputs import Fold, column, numbers, remember_columns, same_columns, same_length
+from mlcourse.inputs import (
+    Fold,
+    column,
+    fitted_columns,
+    numbers,
+    remember_columns,
+    same_columns,
+    same_length,
+)
 from mlcourse.models.trees import forests, pruning, reading, working
 from mlcourse.models.trees.columns import as_table, encode, learn_columns, parts_read_alike
 from mlcourse.models.trees.impurity import count
@@ -110,7 +118,7 @@ class TreeModel(BaseEstimator):
 
     def path(self, row: Any) -> reading.Path:
         """The questions that one row meets, its answers, and the prediction."""
-        names = list(getattr(self, "feature_names_in_", getattr(self, "_column_names", [])))
+        names = fitted_columns(self)
         if isinstance(row, pd.Series | dict):
             row = pd.DataFrame([row]).filter(names) if names else pd.DataFrame([row])
         elif not isinstance(row, pd.DataFrame):
